@@ -1,0 +1,30 @@
+"""Content-aware retargeting: frames -> plan -> render, with measures taken from the plan."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from retvi_nb.plan.measures import measure
+    from retvi_nb.plan.plan import Plan
+    from retvi_nb.planning import make_plan
+    from retvi_nb.retargeting import retarget
+
+__all__ = ["Plan", "make_plan", "measure", "retarget"]
+
+# Loaded on first use: the import stays instant, and training works without a video decoder.
+_HOMES = {
+    "Plan": "plan.plan",
+    "make_plan": "planning",
+    "measure": "plan.measures",
+    "retarget": "retargeting",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

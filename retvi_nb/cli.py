@@ -1,0 +1,136 @@
+"""The `retvi` command. Heavy imports wait until a subcommand needs them, so --help is instant."""
+
+import argparse
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from retvi_nb.datasets.locations import data_folder
+from retvi_nb.methods import DEFAULT_METHOD, METHODS
+from retvi_nb.sizes import parse_size
+from retvi_nb.training.recipes import PROFILES, as_printed, with_settings
+
+
+def _retarget(**options: Any) -> None:
+    from retvi_nb.retargeting import retarget
+
+    print(retarget(**options))
+
+
+def _train(
+    profile: str = "quick", printed: bool = False, settings: Sequence[str] = (), **options: Any
+) -> None:
+    recipe = as_printed(PROFILES[profile]) if printed else PROFILES[profile]
+    recipe = with_settings(recipe, settings)
+    from retvi_nb.training.run import train
+
+    print(train(recipe, options.pop("out", Path("runs", profile)), **options))
+
+
+def _evaluate(
+    methods: Sequence[str] = tuple(METHODS),
+    sizes: Sequence[str] = ("270x480", "427x480"),
+    split: str = "val",
+    data: str | None = None,
+    out: str | None = None,
+    **options: Any,
+) -> None:
+    from retvi_nb.datasets.davis import davis
+    from retvi_nb.evaluation import evaluate, summary
+    from retvi_nb.files import write_csv
+
+    targets = [parse_size(size) for size in sizes]
+    rows = evaluate(davis(data_folder(data), split), methods, targets, **options)
+    print(summary(rows))
+    if out:
+        write_csv(Path(out), rows)
+
+
+def _download(names: Sequence[str], data: str | None = None) -> None:
+    from retvi_nb.datasets.download import download
+
+    for name in names:
+        download(name, data_folder(data))
+    print(data_folder(data))
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="retvi", description="Change the shape of a photo or video and keep what matters."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[..., None], about: str) -> argparse.ArgumentParser:
+        # An option that is not given is not passed on, so each default stands in one place.
+        sub = commands.add_parser(
+            name, help=about, description=about, argument_default=argparse.SUPPRESS
+        )
+        sub.set_defaults(run=run)
+        return sub
+
+    retarget = command("retarget", _retarget, "Retarget a video or a photo.")
+    retarget.add_argument("source", metavar="IN")
+    retarget.add_argument("output", metavar="OUT")
+    shape = retarget.add_mutually_exclusive_group(required=True)
+    shape.add_argument("--aspect", help="such as 9:16; keeps one side and shrinks the other")
+    shape.add_argument("--size", help="such as 640x720")
+    shape.add_argument("--ratio", type=float, help="multiplies the width, such as 0.5")
+    retarget.add_argument("--method", choices=METHODS, help=f"default: {DEFAULT_METHOD}")
+    retarget.add_argument("--crf", type=int, help="video quality, 0 (best) to 51; default: 20")
+    retarget.add_argument("--preset", help="x264's speed preset; default: veryfast")
+    retarget.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
+
+    train = command("train", _train, "Train RETVI, or resume the run that is in --out.")
+    train.add_argument("--profile", choices=PROFILES, help="default: quick")
+    train.add_argument("--out", help="the run's folder; default: runs/PROFILE")
+    train.add_argument("--init", help="a .safetensors file to start from")
+    train.add_argument(
+        "--as-printed", dest="printed", action="store_true", help="no departures from the paper"
+    )
+    train.add_argument(
+        "--set",
+        dest="settings",
+        nargs="+",
+        action="extend",
+        metavar="NAME=VALUE",
+        help="change the recipe, such as temporal=0 seed=1",
+    )
+
+    evaluate = command("evaluate", _evaluate, "Measure methods on DAVIS.")
+    evaluate.add_argument("--methods", nargs="+", choices=METHODS, help="default: all")
+    evaluate.add_argument("--sizes", nargs="+", help="default: 270x480 427x480")
+    evaluate.add_argument("--split", help="val (default), holdout or train")
+    evaluate.add_argument("--out", help="a CSV file for the rows of each sequence")
+
+    download = command("download", _download, "Fetch and unpack official data sets.")
+    download.add_argument("names", nargs="+", metavar="NAME", help="davis, duts or ecssd")
+
+    for sub in (retarget, evaluate):
+        sub.add_argument("--weights", help="retvi: your own .safetensors file")
+        sub.add_argument("--theta", type=float, help="retvi: scales the field; default: 1")
+        sub.add_argument("--smoothing", type=float, help="retvi: sigma over time, in frames")
+    for sub in (retarget, train, evaluate):
+        sub.add_argument("--device", help="cpu or cuda; default: cuda where there is one")
+    for sub in (train, evaluate, download):
+        sub.add_argument("--data", help="the folder of data sets; default: $RETVI_DATA or ./data")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = vars(build_parser().parse_args(argv))
+    # A polite kill unwinds as Ctrl-C does, so that no partial file is left behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"retvi: {message}", file=sys.stderr)
+        try:
+            options.pop("run")(**options)
+        except (ValueError, OSError) as error:
+            print(f"retvi: {error}", file=sys.stderr)
+            return 1
+        except KeyboardInterrupt:
+            print("retvi: interrupted", file=sys.stderr)
+            return 130
+    return 0

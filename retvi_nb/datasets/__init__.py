@@ -1,0 +1,1 @@
+"""Frames with masks: DAVIS, DUTS-TR, and clips made from the shipped samples."""

@@ -1,0 +1,16 @@
+"""Where data lives."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the samples inside the package; a checkout keeps them beside it.
+_DATA = _PACKAGE if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "data"
+
+SAMPLES = _DATA / "samples"
+SHIPPED_WEIGHTS = _PACKAGE / "weights" / "retvi.safetensors"
+
+
+def data_folder(folder: str | Path | None = None) -> Path:
+    """The folder of data sets: the one given, else RETVI_DATA, else `data` in this directory."""
+    return Path(folder or os.environ.get("RETVI_DATA") or "data").expanduser()

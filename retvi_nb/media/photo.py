@@ -1,0 +1,83 @@
+"""Photos in and out, through Pillow."""
+
+import warnings
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageCms, ImageOps
+
+from retvi_nb.plan.frames import ArrayFrame, Pixels
+from retvi_nb.plan.warp import Warp
+from retvi_nb.render.fast import render
+from retvi_nb.sizes import Size, checked_size
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
+_WITH_ALPHA = (".png", ".webp", ".tif", ".tiff")
+
+
+@dataclass(frozen=True)
+class Photo:
+    pixels: NDArray[Any]  # (H, W, 3), (H, W, 4) with alpha, or (H, W) grey of 8 or 16 bits
+    profile: bytes | None
+
+    @property
+    def size(self) -> Size:
+        return Size(self.pixels.shape[1], self.pixels.shape[0])
+
+    def image(self, keep_alpha: bool = False, keep_depth: bool = False) -> Image.Image:
+        deep = self.pixels.dtype == np.uint16 and not keep_depth
+        image = Image.fromarray((self.pixels >> 8).astype(np.uint8) if deep else self.pixels)
+        if image.mode == "RGBA" and not keep_alpha:
+            white = Image.new("RGBA", image.size, "white")
+            return Image.alpha_composite(white, image).convert("RGB")
+        return image
+
+    def rgb(self, size: Size) -> Pixels:
+        return ArrayFrame(np.asarray(self.image().convert("RGB"))).rgb(size)
+
+    def warped(self, warp: Warp) -> "Photo":
+        if self.pixels.shape[2:] != (4,):
+            return Photo(render(self.pixels, warp), self.profile)
+        # Weighted by alpha while filtering, or the colour of invisible pixels would bleed in.
+        weighted = np.asarray(self.image(keep_alpha=True).convert("RGBa"))
+        result = Image.frombytes("RGBa", warp.size, render(weighted, warp).tobytes())
+        return Photo(np.asarray(result.convert("RGBA")), self.profile)
+
+
+def read_photo(path: Path) -> Photo:
+    """Upright, as a viewer shows it."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            opened = Image.open(path)
+        with opened:
+            checked_size(*opened.size)
+            if opened.format != "MPO" and getattr(opened, "n_frames", 1) > 1:
+                raise ValueError(f"{path} holds several pictures: save it as one, or as a video")
+            image = ImageOps.exif_transpose(opened)
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(f"cannot read {path} as a photo: {error}") from error
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I;16"):
+        return Photo(np.asarray(image).astype(np.uint16), profile)
+    if image.mode in ("I", "F"):
+        raise ValueError(f"{path} has 32-bit pixels: save it with 8 or 16 bits")
+    if image.mode == "CMYK" and profile:
+        srgb = ImageCms.createProfile("sRGB")
+        image = ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
+        profile = None
+    if image.has_transparency_data:
+        profile = None if image.mode in ("L", "LA") else profile  # a grey one cannot describe RGBA
+        return Photo(np.asarray(image.convert("RGBA")), profile)
+    return Photo(np.asarray(image.convert("L" if image.mode in ("1", "L") else "RGB")), profile)
+
+
+def write_photo(photo: Photo, path: Path) -> None:
+    """In the format that the suffix names. The colour profile is the only metadata kept."""
+    suffix = path.suffix.lower()
+    image = photo.image(suffix in _WITH_ALPHA, keep_depth=suffix in (".png", ".tif", ".tiff"))
+    quality = {"quality": 95} if suffix in (".jpg", ".jpeg", ".webp") else {}
+    image.save(path, None, icc_profile=photo.profile, **quality)

@@ -1,0 +1,162 @@
+"""Streaming a video in: upright, with square pixels, as the 4:2:0 planes that encoders take."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from retvi_nb.plan.frames import Pixels
+from retvi_nb.plan.warp import Warp
+from retvi_nb.render.fast import render
+from retvi_nb.sizes import Size, checked_size
+
+HDR_TRANSFERS = (16, 18)  # PQ and HLG, as FFmpeg numbers them
+_UPRIGHT = {90: ["transpose=cclock"], 180: ["hflip", "vflip"], 270: ["transpose=clock"]}
+
+
+def open_input(path: Path) -> InputContainer:
+    # An absolute path, so that FFmpeg never takes a name with a colon for a network address.
+    return av.open(str(path.absolute()), metadata_errors="ignore")
+
+
+def planes(frame: av.VideoFrame) -> list[NDArray[Any]]:
+    """Views of Y, U and V, each (height, width)."""
+    dtype = np.uint8 if frame.format.components[0].bits == 8 else np.uint16
+    return [
+        np.frombuffer(memoryview(plane), dtype).reshape(plane.height, -1)[:, : plane.width]
+        for plane in frame.planes
+    ]
+
+
+@dataclass(frozen=True)
+class VideoFrame:
+    yuv: av.VideoFrame
+    converter: VideoReformatter  # shared by a clip's frames, as setting one up is slow
+
+    def rgb(self, size: Size) -> Pixels:
+        small = self.converter.reformat(self.yuv, *size, "rgb24", interpolation="AREA")
+        return np.asarray(small.to_ndarray(), np.uint8)
+
+    def warped(self, warp: Warp) -> av.VideoFrame:
+        """Rendered on the planes themselves: nothing is converted to RGB and back."""
+        result = av.VideoFrame(*warp.size, self.yuv.format.name)
+        result.pts, result.time_base = self.yuv.pts, self.yuv.time_base
+        result.duration = self.yuv.duration
+        level, half = 2 ** (result.format.components[0].bits - 8), warp.halved()
+        jobs = zip(
+            planes(self.yuv), planes(result), (warp, half, half), (16, 128, 128), strict=True
+        )
+        for plane, out, plane_warp, black in jobs:
+            out[:] = render(plane, plane_warp, black * level)
+        return result
+
+
+class VideoReader:
+    """The frames of an open file, decoded as they are asked for."""
+
+    def __init__(self, container: InputContainer, path: Path) -> None:
+        self.container, self.path = container, path
+        cover = av.stream.Disposition.attached_pic
+        videos = [stream for stream in container.streams.video if not stream.disposition & cover]
+        if not videos:
+            raise ValueError(f"{path} has no video in it")
+        self.stream = videos[0]
+        self.stream.thread_type = "AUTO"
+        self.time_base = self.stream.time_base or Fraction(1, 90_000)
+        self.rate = self.stream.guessed_rate or Fraction(25)
+        self._decoded = self._decode()
+        # Rotation and colour are known for certain only once a frame is decoded.
+        first = next(self._decoded, None)
+        if first is None:
+            raise ValueError(f"{path} has no frame that can be decoded")
+        self.first = first
+        width = round(first.width * (self.stream.sample_aspect_ratio or 1))
+        self._turn = round(first.rotation / 90) * 90 % 360
+        stored = checked_size(width, first.height)
+        self.size = stored.turned() if self._turn % 180 else stored
+        self.pixel_format = "yuv420p10le" if first.color_trc in HDR_TRANSFERS else "yuv420p"
+        self.from_rgb = first.format.is_rgb or first.format.has_palette
+
+    def expected_frames(self) -> int | None:
+        seconds = (self.container.duration or 0) / av.time_base
+        return self.stream.frames or round(seconds * self.rate) or None
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        """Every frame, at a time later than the last. Skips damaged packets, as players do."""
+        last, step = None, max(1, round(1 / (self.rate * self.time_base)))
+        packets, torn = 0, False
+        for packet in self.container.demux(self.stream):
+            if packet.size:
+                packets, torn = packets + 1, packet.is_corrupt
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError:
+                continue
+            for frame in frames:
+                if frame.pts is None:
+                    frame.pts = 0 if last is None else last + step
+                last = frame.pts = frame.pts if last is None else max(frame.pts, last + 1)
+                frame.time_base, frame.duration = self.time_base, frame.duration or step
+                yield frame
+        if torn or (last is not None and self._ends_early(last + frame.duration, packets)):
+            raise ValueError(f"{self.path} is cut short: it ends before its header says it does")
+
+    def _ends_early(self, end: int, packets: int) -> bool:
+        if self.stream.frames and packets >= self.stream.frames:
+            return False
+        if self.stream.duration:
+            stated = (self.stream.duration + (self.stream.start_time or 0)) * self.time_base
+        else:  # Matroska states each track's length in a tag
+            clock = self.stream.metadata.get("DURATION", "0").split(":")
+            stated = sum((Fraction(n) * 60**i for i, n in enumerate(clock[::-1])), Fraction())
+        return stated - end * self.time_base > max(Fraction(1, 4), 2 / self.rate)
+
+    def _filters(self, frame: av.VideoFrame) -> av.filter.Graph:
+        matrix = ":out_color_matrix=bt709" if self.from_rgb else ""
+        scale = f"scale={self.size.width}:{self.size.height}:out_range=tv{matrix}"
+        steps = [*_UPRIGHT.get(self._turn, []), scale, f"format={self.pixel_format}", "buffersink"]
+        if frame.interlaced_frame:
+            steps.insert(0, "bwdif=mode=send_frame")
+        graph = av.filter.Graph()
+        source = graph.add(
+            "buffer",
+            video_size=f"{frame.width}x{frame.height}",
+            pix_fmt=frame.format.name,
+            time_base=str(self.time_base),
+            colorspace=str(int(frame.colorspace)),
+            range=str(int(frame.color_range)),
+        )
+        graph.link_nodes(source, *(graph.add(*step.split("=", 1)) for step in steps)).configure()
+        return graph
+
+    def __iter__(self) -> Iterator[VideoFrame]:
+        converter = VideoReformatter()
+        # A new chain of filters whenever the stream changes size or format on the way.
+        for _, run in groupby(chain([self.first], self._decoded), _layout):
+            graph = None
+            for frame in run:
+                graph = graph or self._filters(frame)
+                graph.vpush(frame)
+                yield from (VideoFrame(ready, converter) for ready in _drain(graph))
+            if graph:
+                graph.vpush(None)
+                yield from (VideoFrame(ready, converter) for ready in _drain(graph))
+
+
+def _layout(frame: av.VideoFrame) -> tuple[object, ...]:
+    return frame.width, frame.height, frame.format.name, frame.interlaced_frame
+
+
+def _drain(graph: av.filter.Graph) -> Iterator[av.VideoFrame]:
+    with suppress(av.BlockingIOError, av.EOFError):
+        while True:
+            yield graph.vpull()

@@ -1,0 +1,1 @@
+"""The RETVI network, and the pretrained networks that its losses look through."""

@@ -1,0 +1,46 @@
+"""Frames, as methods see them."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from retvi_nb.sizes import Size
+
+Pixels = NDArray[np.uint8]
+
+
+class Frame(Protocol):
+    """A picture that converts itself only on request, as most methods need a thumbnail at most."""
+
+    def rgb(self, size: Size) -> Pixels:
+        """uint8 (size.height, size.width, 3)."""
+
+
+@dataclass(frozen=True)
+class ArrayFrame:
+    pixels: Pixels  # (H, W, 3)
+
+    def rgb(self, size: Size) -> Pixels:
+        image = Image.fromarray(self.pixels)
+        return np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
+
+
+def as_clip(frames: Any) -> Pixels:
+    """A clip (T, H, W, 3) from a clip or a photo, or an error that says what was expected."""
+    expected = "frames must be uint8 RGB, (T, H, W, 3) or (H, W, 3)"
+    try:
+        array = np.asarray(frames)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise ValueError(f"{expected}, all of one size and on the CPU") from error
+    if array.dtype != np.uint8 or array.ndim not in (3, 4) or array.shape[-1] != 3:
+        raise ValueError(f"{expected}, not {array.dtype} {array.shape}")
+    if not array.size:
+        raise ValueError(f"frames of shape {array.shape} hold no pixels")
+    return array if array.ndim == 4 else array[None]
+
+
+def size_of(clip: Pixels) -> Size:
+    return Size(clip.shape[2], clip.shape[1])

@@ -1,0 +1,43 @@
+"""A clip's plan: what every method makes, and all that rendering and measuring need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from retvi_nb.plan.frames import Pixels, as_clip, size_of
+from retvi_nb.plan.warp import Floats, Warp
+from retvi_nb.sizes import Size
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: Size
+    warps: Sequence[Warp] = field(repr=False)  # one for each frame
+
+    def __len__(self) -> int:
+        return len(self.warps)
+
+    @property
+    def target(self) -> Size:
+        return self.warps[0].size
+
+    def source_xy(self, t: int = 0) -> Floats:
+        """float32 (height, width, 2): the source x, y of each pixel of frame t; NaN if padded."""
+        return self.warps[t].source_xy()
+
+    def render(self, frames: Pixels) -> Pixels:
+        """uint8 (T, H, W, 3) -> (T, height, width, 3), or the same for one photo without T."""
+        from retvi_nb.render.fast import render  # compiled code that planning does not need
+
+        clip = as_clip(frames)
+        if (len(clip), size_of(clip)) != (len(self), self.source):
+            raise ValueError(
+                f"this plan is for {len(self)} frame(s) of {self.source}, "
+                f"not {len(clip)} of {size_of(clip)}"
+            )
+        results = np.empty((len(clip), self.target.height, self.target.width, 3), np.uint8)
+        for t in tqdm(range(len(clip)), "Rendering", unit="frame", delay=2, leave=False):
+            render(clip[t], self.warps[t], out=results[t])
+        return results if np.ndim(frames) == 4 else results[0]

@@ -1,0 +1,66 @@
+"""One frame's plan."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retvi_nb.sizes import Size
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Warp:
+    """Where each output pixel comes from, stored no larger than it needs to be.
+
+    `x` and `y` hold source coordinates, with pixel centres at integers and NaN for padding.
+    Each is a table whose rows and columns are spread evenly from the first output pixel to the
+    last. So (1, width) says "the same in every row", (17, 65) is a mesh that is interpolated,
+    and (height, width) gives every pixel its own value.
+    """
+
+    x: Floats
+    y: Floats
+    size: Size
+
+    def maps(self) -> tuple[Floats, Floats]:
+        """x and y for every pixel, each (height or 1, width or 1)."""
+        return _spread(self.x, self.size), _spread(self.y, self.size)
+
+    def source_xy(self) -> Floats:
+        """float32 (height, width, 2)."""
+        xy = np.empty((self.size.height, self.size.width, 2), np.float32)
+        xy[..., 0], xy[..., 1] = self.maps()
+        xy[np.isnan(xy[..., 0] + xy[..., 1])] = np.nan
+        return xy
+
+    def turned(self) -> "Warp":
+        """The same warp for the transposed picture: width and height change places."""
+        return Warp(self.y.T, self.x.T, self.size.turned())
+
+    def halved(self) -> "Warp":
+        """The same warp for half-size planes, which is how video stores colour."""
+        x, y = ((_pairs(_pairs(table).T).T - 0.5) / 2 for table in self.maps())
+        return Warp(x, y, Size(self.size.width // 2, self.size.height // 2))
+
+
+def _spread(table: Floats, size: Size) -> Floats:
+    table = np.asarray(table, np.float32)
+    if table.shape[1] not in (1, size.width):
+        table = table @ _interpolation(table.shape[1], size.width).T
+    if table.shape[0] not in (1, size.height):
+        table = _interpolation(table.shape[0], size.height) @ table
+    return np.ascontiguousarray(table)
+
+
+@lru_cache(maxsize=8)
+def _interpolation(points: int, pixels: int) -> Floats:
+    """The (pixels, points) matrix that interpolates linearly from the first point to the last."""
+    distance = np.abs(np.linspace(0, points - 1, pixels)[:, None] - np.arange(points))
+    return np.maximum(1 - distance, 0).astype(np.float32)
+
+
+def _pairs(table: Floats) -> Floats:
+    return table if len(table) == 1 else (table[0::2] + table[1::2]) / np.float32(2)

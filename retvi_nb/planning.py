@@ -1,0 +1,28 @@
+"""Frames in memory to a plan."""
+
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from retvi_nb.methods import find_method
+from retvi_nb.plan.frames import ArrayFrame, Pixels, as_clip, size_of
+from retvi_nb.plan.plan import Plan
+from retvi_nb.sizes import checked_size
+
+
+def make_plan(
+    frames: Pixels,
+    width: int | None = None,
+    height: int | None = None,
+    method: str | None = None,
+    **options: Any,
+) -> Plan:
+    """Plan uint8 RGB frames (T, H, W, 3), or one photo (H, W, 3). A side left out is kept."""
+    clip = as_clip(frames)
+    source = size_of(clip)
+    target = checked_size(
+        source.width if width is None else width, source.height if height is None else height
+    )
+    warps = find_method(method, **options)(map(ArrayFrame, clip), source, target)
+    bar = tqdm(warps, "Planning", len(clip), unit="frame", delay=2, leave=False)
+    return Plan(source, list(bar))

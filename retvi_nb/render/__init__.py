@@ -1,0 +1,1 @@
+"""The renderer: one filter, as a differentiable path (dense) and a compiled one (fast)."""

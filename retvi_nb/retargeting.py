@@ -1,0 +1,88 @@
+"""File to file: read, plan, render and write, holding only a few frames at a time."""
+
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+from tqdm.auto import tqdm
+
+from retvi_nb.files import written_whole
+from retvi_nb.media import photo, video_out
+from retvi_nb.media.video_in import VideoFrame, VideoReader, open_input
+from retvi_nb.methods import Method, find_method
+from retvi_nb.sizes import Size, target_size
+
+
+def retarget(
+    source: str | Path,
+    output: str | Path,
+    *,
+    aspect: str | float | None = None,
+    size: str | tuple[int, int] | None = None,
+    ratio: float | None = None,
+    method: str | None = None,
+    crf: int = 20,
+    preset: str = "veryfast",
+    overwrite: bool = False,
+    **options: Any,
+) -> Path:
+    """Retarget a video or a photo, and return the path of the result.
+
+    Give one of `aspect` ("9:16"), `size` ("640x720") and `ratio` (0.5, of the width).
+    `crf` and `preset` go to the video encoder, and `options` to the method.
+    """
+    source, output = Path(source).expanduser(), Path(output).expanduser()
+    _check_paths(source, output, overwrite)
+    if source.suffix.lower() in photo.SUFFIXES:
+        picture = photo.read_photo(source)
+        target = target_size(picture.size, aspect, size, ratio)
+        (warp,) = find_method(method, **options)([picture], picture.size, target)
+        with written_whole(output) as scratch:
+            photo.write_photo(picture.warped(warp), scratch)
+        return output
+    try:
+        with open_input(source) as container:
+            reader = VideoReader(container, source)
+            target = target_size(reader.size, aspect, size, ratio).even()
+            frames = _retargeted(reader, find_method(method, **options), target)
+            with written_whole(output) as scratch:
+                video_out.write_video(frames, reader, target, scratch, crf, preset)
+    except av.FFmpegError as error:
+        kind = OSError if isinstance(error, OSError) else ValueError
+        raise kind(f"cannot retarget {source} to {output}: {error.strerror}") from error
+    return output
+
+
+def _check_paths(source: Path, output: Path, overwrite: bool) -> None:
+    if not source.is_file():
+        raise FileNotFoundError(f"there is no file at {source}")
+    if not source.stat().st_size:
+        raise ValueError(f"{source} is empty")
+    is_photo = source.suffix.lower() in photo.SUFFIXES
+    suffixes = photo.SUFFIXES if is_photo else video_out.FORMATS
+    if output.suffix.lower() not in suffixes:
+        kind = "a photo" if is_photo else "a video"
+        raise ValueError(
+            f"{source.name} is read as {kind}, so the output must end in {', '.join(suffixes)}"
+        )
+    if output.is_dir():
+        raise IsADirectoryError(f"{output} is a folder: name the file to write")
+    if output.exists() and output.samefile(source):
+        raise ValueError(f"{output} is the input, which is never overwritten")
+    if output.exists() and not overwrite:
+        raise FileExistsError(f"{output} exists: use --overwrite (overwrite=True) to replace it")
+
+
+def _retargeted(reader: VideoReader, method: Method, target: Size) -> Iterator[av.VideoFrame]:
+    waiting: deque[VideoFrame] = deque()  # frames that the method has seen and not yet planned
+
+    def watched() -> Iterator[VideoFrame]:
+        for frame in reader:
+            waiting.append(frame)
+            yield frame
+
+    warps = method(watched(), reader.size, target)
+    for warp in tqdm(warps, "Retargeting", reader.expected_frames(), unit="frame", delay=2):
+        yield waiting.popleft().warped(warp)

@@ -1,0 +1,1 @@
+"""What the chapters share: figures, sliders and exercise checks."""

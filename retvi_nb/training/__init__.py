@@ -1,0 +1,1 @@
+"""Training RETVI. Nothing here needs a video decoder."""

@@ -1,0 +1,77 @@
+"""The training loop: log, checkpoint, resume."""
+
+import math
+import os
+import time
+from pathlib import Path
+from statistics import fmean
+
+from torch.utils.data import DataLoader
+from tqdm.auto import tqdm
+
+from retvi_nb.datasets.locations import data_folder
+from retvi_nb.files import write_csv
+from retvi_nb.model.devices import pick_device
+from retvi_nb.model.network import load_weights, save_weights
+from retvi_nb.training.batches import Batches
+from retvi_nb.training.checkpoints import Log, load_checkpoint, save_checkpoint
+from retvi_nb.training.recipes import Recipe
+from retvi_nb.training.step import Trainer
+
+
+def train(
+    recipe: Recipe,
+    out: str | Path,
+    *,
+    data: str | Path | None = None,
+    device: str | None = None,
+    init: str | Path | None = None,
+    checkpoint_seconds: float = 60,
+) -> Path:
+    """Train into the folder `out`, carrying on from its checkpoint if it has one.
+
+    Writes `checkpoint.pt`, `log.csv` and `retvi.safetensors`, and returns the path of the last.
+    """
+    checkpoint, weights = Path(out, "checkpoint.pt"), Path(out, "retvi.safetensors")
+    if weights.exists() and not checkpoint.exists():
+        raise FileExistsError(f"{weights} exists with no checkpoint: train into another folder")
+    where, batches = pick_device(device), Batches(recipe, data_folder(data))
+    trainer, total = Trainer(recipe, where), len(batches)
+    log: Log = []
+    if checkpoint.exists():
+        log = load_checkpoint(trainer, checkpoint)
+    elif init:
+        start = load_weights(Path(init))
+        if start.design.gates != recipe.design.gates:
+            raise ValueError(f"{init} has gates at {start.design.gates}, unlike this recipe")
+        trainer.model.load_state_dict(start.state_dict())
+    done, seconds = (int(log[-1]["step"]), log[-1]["seconds"]) if log else (0, 0.0)
+
+    def save() -> None:
+        save_checkpoint(trainer, log, checkpoint)
+        write_csv(Path(out, "log.csv"), log)
+        save_weights(trainer.model, weights)
+
+    # A GPU needs helpers to keep it fed; on a CPU they would only take its cores.
+    workers = min(8, os.cpu_count() or 1) if where.type == "cuda" else 0
+    loader = DataLoader(batches, batch_size=None, sampler=range(done, total), num_workers=workers)
+    every = min(max(total // 100, 1), 100)  # steps averaged into one row of the log
+    recent, saved = [], time.monotonic()
+    began = saved - seconds
+    bar = tqdm(loader, "Training", total, initial=done, unit="step", delay=1)
+    for step, batch in enumerate(bar, start=done + 1):
+        logged = step % every == 0 or step == total
+        recent.append(trainer.step(batch, (step - 1) / total, with_norms=logged))
+        if not logged:
+            continue
+        row = {name: fmean(r[name] for r in recent if name in r) for name in recent[-1]}
+        if not math.isfinite(row["loss"]):
+            raise ValueError(f"the loss is {row['loss']} at step {step}: lower learning_rate")
+        log.append({"step": step, "seconds": time.monotonic() - began} | row)
+        recent.clear()
+        bar.set_postfix(loss=f"{row['loss']:.3f}", refresh=False)
+        if time.monotonic() - saved >= checkpoint_seconds:
+            save()
+            saved = time.monotonic()
+    save()
+    return weights

@@ -1,0 +1,129 @@
+"""One training step: two networks, two optimisers, mixed precision."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from retvi_nb.model.ade import deform, width_ratio
+from retvi_nb.model.backbones import Classifier, Extractor
+from retvi_nb.model.cfa import THUMBNAIL
+from retvi_nb.model.network import RETVI
+from retvi_nb.render.dense import render_dense
+from retvi_nb.sizes import Size
+from retvi_nb.training import guides, losses
+from retvi_nb.training.batches import Batch
+from retvi_nb.training.recipes import Recipe
+
+
+def resize(images: Tensor, size: Size) -> Tensor:
+    if images.shape[2:] == (size.height, size.width):
+        return images
+    return F.interpolate(images, (size.height, size.width), mode="bilinear", antialias=True)
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        self.recipe, self.device, self.weights = recipe, device, recipe.weights()
+        torch.manual_seed(recipe.seed)
+        self.model, self.disc = RETVI(recipe.design).to(device), losses.FidDisc().to(device)
+        if self.weights.keys() & {"critical", "temporal"}:
+            self.extract = Extractor(recipe.extractor).to(device)
+        if "integrity" in self.weights:
+            self.classify = Classifier(recipe.classifier).to(device)
+        self.optimiser = torch.optim.Adam(self.model.parameters(), recipe.learning_rate)
+        self.disc_optimiser = torch.optim.Adam(self.disc.parameters(), recipe.learning_rate)
+        # float16, as Colab's free GPU has no bfloat16. Its small range needs the scaler.
+        self.scaler = torch.GradScaler("cuda", enabled=device.type == "cuda")
+
+    def mixed_precision(self) -> torch.autocast:
+        if self.device.type == "cuda":
+            return torch.autocast("cuda", torch.float16)
+        return torch.autocast("cpu", torch.bfloat16, enabled=self.recipe.cpu_bfloat16)
+
+    def terms(self, batch: Batch) -> tuple[dict[str, Tensor], Tensor]:
+        """Every loss in use, unweighted, and the Q (N, 2, 16, 16) that they came from."""
+        recipe, views = self.recipe, batch.views.to(self.device)
+        source = Size(recipe.width, recipe.height)
+        target = Size(round(source.width * batch.ratio), source.height)
+        # The network sees the frame alone: given the foreground, it would be told the answer.
+        thumbnails = resize(views[:, :3], Size(THUMBNAIL, THUMBNAIL))
+        with self.mixed_precision():
+            q, log_attention = self.model(thumbnails, width_ratio(source, target))
+        source_xy = deform(q, source, target, recipe.design)
+        masks = resize(views[:, 3:], source)
+        terms = {
+            "attention": guides.attention_loss(log_attention, views[:, 3:]),
+            "reach": guides.reach_loss(masks, source_xy),
+            "shape": guides.shape_loss(masks, source_xy),
+            "context": guides.context_loss(source_xy, source.width, recipe.background_squeeze),
+            "fold": guides.fold_loss(source_xy),
+            "straightness": guides.straightness_loss(source_xy),
+        }
+        if count := 3 * recipe.triplets:
+            frames = resize(views[:count, :3], source)
+            with self.mixed_precision():
+                terms |= self.paper_terms(frames, masks[:count], source_xy[:count])
+        return terms, q
+
+    def paper_terms(self, frames: Tensor, masks: Tensor, source_xy: Tensor) -> dict[str, Tensor]:
+        """Frames come in threes. All three count for time, and the middle one for the rest."""
+        recipe, terms = self.recipe, {}
+        if "temporal" in self.weights:
+            triplets, grids = frames.unflatten(0, (-1, 3)), source_xy.unflatten(0, (-1, 3))
+            terms["temporal"] = losses.temporal_consistency_loss(
+                self.extract, triplets, grids, recipe.temporal_reading, recipe.relative
+            )
+        frames, masks, source_xy = frames[1::3], masks[1::3], source_xy[1::3]
+        results = render_dense(frames, source_xy)
+        if "critical" in self.weights:
+            terms["critical"] = losses.critical_region_loss(
+                self.extract, frames, masks, source_xy, recipe.critical_reading, recipe.relative
+            )
+        if "integrity" in self.weights:
+            terms["integrity"] = losses.global_integrity_loss(self.classify, frames, results)
+        if "fidelity" in self.weights:
+            real, fake = self.disc(*losses.same_width(frames, results))
+            terms["fidelity"] = losses.fidelity_loss(real, fake, recipe.fidelity_reading)
+            terms["discriminator"] = losses.discriminator_loss(real, fake)
+        return terms
+
+    def step(self, batch: Batch, progress: float, with_norms: bool = False) -> dict[str, float]:
+        """Learn from one batch, `progress` of the way through the run. Returns what to log."""
+        terms, q = self.terms(batch)
+        total = torch.stack([weight * terms[name] for name, weight in self.weights.items()]).sum()
+        log = {"loss": total.item()} | {name: term.item() for name, term in terms.items()}
+        if with_norms:
+            log |= self.gradient_norms(terms, q)
+        jobs: list[tuple[nn.Module, torch.optim.Adam, Tensor]] = [
+            (self.model, self.optimiser, total)
+        ]
+        if "discriminator" in terms:
+            jobs.append((self.disc, self.disc_optimiser, terms["discriminator"]))
+        # Each loss moves its own network only, and both gradients are taken before either moves.
+        for network, optimiser, loss in jobs:
+            optimiser.zero_grad()
+            self.scaler.scale(loss).backward(inputs=list(network.parameters()), retain_graph=True)
+        for network, optimiser, _ in jobs:
+            optimiser.param_groups[0]["lr"] = self.learning_rate(progress)
+            self.scaler.unscale_(optimiser)
+            nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+            self.scaler.step(optimiser)
+        self.scaler.update()
+        return log
+
+    def learning_rate(self, progress: float) -> float:
+        warm_up, cosine = min(1, 0.1 + 30 * progress), (1 + math.cos(math.pi * progress)) / 2
+        return self.recipe.learning_rate * (warm_up * cosine if self.recipe.decay else 1)
+
+    def gradient_norms(self, terms: dict[str, Tensor], q: Tensor) -> dict[str, float]:
+        """How hard each weighted loss pushes on Q. Attention is left out: it acts before Q."""
+        norms = {}
+        for name in self.weights:
+            if name == "attention":
+                continue
+            scaled = self.scaler.scale(self.weights[name] * terms[name])
+            (gradient,) = torch.autograd.grad(scaled, q, retain_graph=True)
+            norms[f"{name}_norm"] = gradient.norm().item() / self.scaler.get_scale()
+        return norms
