@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from retvi_nb.datasets.clips import Clip, as_arrays
 from retvi_nb.datasets.locations import SHIPPED_WEIGHTS
 from retvi_nb.plan.measures import MEASURES, measure
 from retvi_nb.planning import make_plan
+from retvi_nb.progress import progress
 from retvi_nb.sizes import Size
 
 Row = dict[str, Any]
@@ -32,7 +32,7 @@ def evaluate(
     that ignores the picture gets the same as `intact`; one that follows the subject gets less.
     """
     rows = []
-    for clip in tqdm(clips, "Measuring", unit="clip", delay=2):
+    for clip in progress(clips, "Measuring", "clip"):
         frames, masks = as_arrays(clip)
         for method, size in product(methods, sizes):
             own = options if method == "retvi" else {}

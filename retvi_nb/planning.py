@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from tqdm.auto import tqdm
-
 from retvi_nb.methods import find_method
 from retvi_nb.plan.frames import ArrayFrame, Pixels, as_clip, size_of
 from retvi_nb.plan.plan import Plan
+from retvi_nb.progress import progress
 from retvi_nb.sizes import checked_size
 
 
@@ -24,5 +23,5 @@ def make_plan(
         source.width if width is None else width, source.height if height is None else height
     )
     warps = find_method(method, **options)(map(ArrayFrame, clip), source, target)
-    bar = tqdm(warps, "Planning", len(clip), unit="frame", delay=2, leave=False)
+    bar = progress(warps, "Planning", "frame", total=len(clip), leave=False)
     return Plan(source, list(bar))

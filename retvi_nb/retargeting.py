@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import av
-from tqdm.auto import tqdm
 
 from retvi_nb.files import written_whole
 from retvi_nb.media import photo, video_out
 from retvi_nb.media.video_in import VideoFrame, VideoReader, open_input
 from retvi_nb.methods import Method, find_method
+from retvi_nb.progress import progress
 from retvi_nb.sizes import Size, target_size
 
 
@@ -60,6 +60,8 @@ def _check_paths(source: Path, output: Path, overwrite: bool) -> None:
         raise FileNotFoundError(f"there is no file at {source}")
     if not source.stat().st_size:
         raise ValueError(f"{source} is empty")
+    if source.suffix.lower() in (".heic", ".heif", ".avif"):  # FFmpeg would read a single tile
+        raise ValueError(f"cannot read {source.suffix} photos: export {source.name} as JPEG or PNG")
     is_photo = source.suffix.lower() in photo.SUFFIXES
     suffixes = photo.SUFFIXES if is_photo else video_out.FORMATS
     if output.suffix.lower() not in suffixes:
@@ -84,5 +86,5 @@ def _retargeted(reader: VideoReader, method: Method, target: Size) -> Iterator[a
             yield frame
 
     warps = method(watched(), reader.size, target)
-    for warp in tqdm(warps, "Retargeting", reader.expected_frames(), unit="frame", delay=2):
+    for warp in progress(warps, "Retargeting", "frame", total=reader.expected_frames()):
         yield waiting.popleft().warped(warp)

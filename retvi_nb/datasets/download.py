@@ -6,7 +6,8 @@ from typing import NamedTuple
 from zipfile import ZipFile
 
 import pooch
-from tqdm.auto import tqdm
+
+from retvi_nb.progress import progress
 
 
 class Archive(NamedTuple):
@@ -60,7 +61,7 @@ def download(name: str, folder: Path) -> None:
         # Files that exist are kept, as they may be the user's own. Each new one is moved in
         # whole, so an interrupted run leaves no half file for the next to keep.
         with ZipFile(path) as packed, TemporaryDirectory(dir=folder / "archives") as scratch:
-            for member in tqdm(packed.infolist(), "Unpacking", unit="file", delay=2):
+            for member in progress(packed.infolist(), "Unpacking", "file"):
                 unpacked = Path(packed.extract(member, scratch))
                 target = folder / archive.into / unpacked.relative_to(scratch)
                 if unpacked.is_file() and not target.exists():

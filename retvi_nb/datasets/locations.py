@@ -4,10 +4,11 @@ import os
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
-# A wheel carries the samples inside the package; a checkout keeps them beside it.
+# A wheel carries the samples and results inside the package; a checkout keeps them beside it.
 _DATA = _PACKAGE if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "data"
 
 SAMPLES = _DATA / "samples"
+RESULTS = _DATA / "results"
 SHIPPED_WEIGHTS = _PACKAGE / "weights" / "retvi.safetensors"
 
 

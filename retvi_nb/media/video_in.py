@@ -11,6 +11,7 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
+from av.sidedata.sidedata import Type as SideDataType
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
@@ -20,7 +21,7 @@ from retvi_nb.render.fast import render
 from retvi_nb.sizes import Size, checked_size
 
 HDR_TRANSFERS = (16, 18)  # PQ and HLG, as FFmpeg numbers them
-_UPRIGHT = {90: ["transpose=cclock"], 180: ["hflip", "vflip"], 270: ["transpose=clock"]}
+_TRANSPOSE = "transpose=cclock_flip"
 
 
 def open_input(path: Path) -> InputContainer:
@@ -80,9 +81,9 @@ class VideoReader:
             raise ValueError(f"{path} has no frame that can be decoded")
         self.first = first
         width = round(first.width * (self.stream.sample_aspect_ratio or 1))
-        self._turn = round(first.rotation / 90) * 90 % 360
+        self._upright = _upright_filters(first)
         stored = checked_size(width, first.height)
-        self.size = stored.turned() if self._turn % 180 else stored
+        self.size = stored.turned() if _TRANSPOSE in self._upright else stored
         self.pixel_format = "yuv420p10le" if first.color_trc in HDR_TRANSFERS else "yuv420p"
         self.from_rgb = first.format.is_rgb or first.format.has_palette
 
@@ -102,6 +103,8 @@ class VideoReader:
             except av.InvalidDataError:
                 continue
             for frame in frames:
+                if self.container.format.name == "avi":  # it stores only the times of decoding
+                    frame.pts = frame.dts
                 if frame.pts is None:
                     frame.pts = 0 if last is None else last + step
                 last = frame.pts = frame.pts if last is None else max(frame.pts, last + 1)
@@ -111,19 +114,20 @@ class VideoReader:
             raise ValueError(f"{self.path} is cut short: it ends before its header says it does")
 
     def _ends_early(self, end: int, packets: int) -> bool:
-        if self.stream.frames and packets >= self.stream.frames:
-            return False
-        if self.stream.duration:
+        """Only a track's own stated length counts: other formats' durations are estimates."""
+        if packets < self.stream.frames and self.stream.duration:  # MP4, MOV and AVI
             stated = (self.stream.duration + (self.stream.start_time or 0)) * self.time_base
-        else:  # Matroska states each track's length in a tag
+        elif "matroska" in self.container.format.name:
             clock = self.stream.metadata.get("DURATION", "0").split(":")
             stated = sum((Fraction(n) * 60**i for i, n in enumerate(clock[::-1])), Fraction())
+        else:
+            return False
         return stated - end * self.time_base > max(Fraction(1, 4), 2 / self.rate)
 
     def _filters(self, frame: av.VideoFrame) -> av.filter.Graph:
         matrix = ":out_color_matrix=bt709" if self.from_rgb else ""
         scale = f"scale={self.size.width}:{self.size.height}:out_range=tv{matrix}"
-        steps = [*_UPRIGHT.get(self._turn, []), scale, f"format={self.pixel_format}", "buffersink"]
+        steps = [*self._upright, scale, f"format={self.pixel_format}", "buffersink"]
         if frame.interlaced_frame:
             steps.insert(0, "bwdif=mode=send_frame")
         graph = av.filter.Graph()
@@ -150,6 +154,18 @@ class VideoReader:
             if graph:
                 graph.vpush(None)
                 yield from (VideoFrame(ready, converter) for ready in _drain(graph))
+
+
+def _upright_filters(frame: av.VideoFrame) -> list[str]:
+    """The filters that turn and mirror a frame as its display matrix asks."""
+    matrix = frame.side_data.get(SideDataType.DISPLAYMATRIX)
+    if matrix is None:
+        return []
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5]  # x, y -> a x + c y, b x + d y
+    sideways = abs(b) > abs(a)
+    across, down = (c, b) if sideways else (a, d)
+    wanted = {_TRANSPOSE: sideways, "hflip": across < 0, "vflip": down < 0}
+    return [name for name, needed in wanted.items() if needed]
 
 
 def _layout(frame: av.VideoFrame) -> tuple[object, ...]:

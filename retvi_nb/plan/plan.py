@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from tqdm.auto import tqdm
 
 from retvi_nb.plan.frames import Pixels, as_clip, size_of
 from retvi_nb.plan.warp import Floats, Warp
+from retvi_nb.progress import progress
 from retvi_nb.sizes import Size
 
 
@@ -38,6 +38,6 @@ class Plan:
                 f"not {len(clip)} of {size_of(clip)}"
             )
         results = np.empty((len(clip), self.target.height, self.target.width, 3), np.uint8)
-        for t in tqdm(range(len(clip)), "Rendering", unit="frame", delay=2, leave=False):
+        for t in progress(range(len(clip)), "Rendering", "frame", leave=False):
             render(clip[t], self.warps[t], out=results[t])
         return results if np.ndim(frames) == 4 else results[0]

@@ -29,9 +29,9 @@ def tent_taps(coordinate: Tensor, length: int) -> tuple[Tensor, Tensor]:
     centre = coordinate.nan_to_num().clamp(0, length - 1)
     offsets = torch.arange(math.ceil(2 * radius.max().item()), device=coordinate.device)
     index = (centre.detach() - radius).floor() + 1 + offsets.view(-1, 1, 1, 1)
-    # The distance is signed by hand, as abs() has no slope at 0 and a plain crop lands there.
-    distance = torch.where(index > centre, index - centre, centre - index)
-    weight = (1 - distance / radius).clamp(min=0) * ((index >= 0) & (index < length))
+    # Not abs() and clamp(): they have no slope at 0, which is just where a plain crop lands.
+    tent = 1 - torch.where(index > centre, index - centre, centre - index) / radius
+    weight = tent * ((tent >= 0) & (index >= 0) & (index < length))
     return index.clamp(0, length - 1).long(), weight / weight.sum(0)
 
 

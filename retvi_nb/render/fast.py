@@ -115,7 +115,10 @@ def _render(source: Array, x: Floats, y: Floats, fill: tuple[Any, ...], out: Arr
                             total[j * channels + c] += weight * np.float32(source[rows[m, j], at])
         level = y.shape[1] == 1
         for j in range(count):
-            shown = (column_weights[0, j] > 0) & (row_weights[0, 0 if level else j] > 0)
+            # The first tap can sit on the very rim of the tent, so it takes two to tell padding.
+            m = 0 if level else j
+            shown = column_weights[0, j] + column_weights[1, j] > 0
+            shown &= row_weights[0, m] + row_weights[1, m] > 0
             for c in range(channels):
                 value = total[j * channels + c] if shown else fill[c]
                 out[i, j * channels + c] = np.int32(value + HALF)

@@ -7,12 +7,12 @@ from pathlib import Path
 from statistics import fmean
 
 from torch.utils.data import DataLoader
-from tqdm.auto import tqdm
 
 from retvi_nb.datasets.locations import data_folder
 from retvi_nb.files import write_csv
 from retvi_nb.model.devices import pick_device
 from retvi_nb.model.network import load_weights, save_weights
+from retvi_nb.progress import progress
 from retvi_nb.training.batches import Batches
 from retvi_nb.training.checkpoints import Log, load_checkpoint, save_checkpoint
 from retvi_nb.training.recipes import Recipe
@@ -58,7 +58,7 @@ def train(
     every = min(max(total // 100, 1), 100)  # steps averaged into one row of the log
     recent, saved = [], time.monotonic()
     began = saved - seconds
-    bar = tqdm(loader, "Training", total, initial=done, unit="step", delay=1)
+    bar = progress(loader, "Training", "step", total=total, initial=done)
     for step, batch in enumerate(bar, start=done + 1):
         logged = step % every == 0 or step == total
         recent.append(trainer.step(batch, (step - 1) / total, with_norms=logged))

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+SAMPLE := out/sample-9x16.mp4
+
+.PHONY: all sample book test
+
+all: sample book
+	@echo "Retargeted sample: $(SAMPLE)"
+	@echo "The book:          _build/html/index.html"
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --editable ".[dev]"
+	touch $@
+
+sample: $(READY)
+	$(BIN)/retvi retarget data/samples/bigbuckbunny.mp4 $(SAMPLE) --aspect 9:16 --overwrite
+
+book: $(READY)
+	$(BIN)/jupyter-book build . --all --warningiserror --nitpick --keep-going --quiet
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m tools.cells check
+	TQDM_DISABLE=1 $(BIN)/pytest tests book --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg

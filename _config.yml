@@ -1,0 +1,24 @@
+title: Content-Aware Retargeting
+author: the retvi-nb authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [.venv, .*_cache, _build, data, out, runs]
+
+# Outputs are stored in the notebooks, and `make test` checks that they are still true.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [dollarmath, colon_fence]
+
+sphinx:
+  extra_extensions: [sphinx-mathjax-offline]
+  recursive_update: true
+  config:
+    myst_heading_anchors: 3
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    # Sliders bring their own HTML, so a page needs no widget code from the network.
+    nb_ipywidgets_js: {}
+    html_theme_options:
+      navbar_persistent: [] # without this, the menu button does nothing on phones

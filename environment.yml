@@ -1,0 +1,12 @@
+# From the repository root: conda env create -f environment.yml
+name: retvi-nb
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      # jupyter-book, torch, torchvision, matplotlib, ipywidgets, decord, nbval and the rest,
+      # at the versions that pyproject.toml declares.
+      - -e .[dev]

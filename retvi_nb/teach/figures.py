@@ -1,0 +1,98 @@
+"""One look for every figure, and alt text for each."""
+
+import base64
+import html
+import io
+from collections.abc import Mapping
+
+import matplotlib.pyplot as plt
+import numpy as np
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from retvi_nb.plan.frames import Pixels
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
+
+
+def use_book_style() -> None:
+    plt.style.use(
+        {
+            "figure.figsize": (7.5, 3.2),
+            "figure.dpi": 120,
+            "figure.constrained_layout.use": True,
+            "font.size": 10,
+            "axes.titlesize": 10,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.prop_cycle": f"cycler(color={[colour[1:] for colour in COLOURS]})",
+            "legend.frameon": False,
+        }
+    )
+
+
+def pictures(titled: Mapping[str, Pixels], title: str, height: float = 2.6) -> Figure:
+    """Pictures side by side at one height, with their shapes kept."""
+    shapes = [picture.shape[1] / picture.shape[0] for picture in titled.values()]
+    scale = min(1, 7.5 / (height * sum(shapes)))
+    lines = 1 + max(name.count("\n") for name in titled)
+    size = (7.5, height * scale + 0.5 + 0.22 * lines)
+    figure, axes = plt.subplots(1, len(titled), figsize=size, width_ratios=shapes, squeeze=False)
+    for ax, (name, picture) in zip(axes[0], titled.items(), strict=True):
+        ax.imshow(picture, cmap="gray", vmin=0, vmax=255)
+        ax.set_title(name)
+        ax.set_axis_off()
+    figure.suptitle(title)
+    return figure
+
+
+def encode(figure: Figure) -> tuple[str, bytes]:
+    """The figure's format and bytes. Closes it, so that it is not shown a second time."""
+    kind = "jpeg" if any(ax.images for ax in figure.axes) else "png"
+    with io.BytesIO() as file:
+        figure.savefig(file, format=kind, pil_kwargs={"quality": 82} if kind == "jpeg" else None)
+        plt.close(figure)
+        return kind, file.getvalue()
+
+
+def data_url(mime: str, content: bytes) -> str:
+    return f"data:{mime};base64,{base64.b64encode(content).decode()}"
+
+
+def image_tag(figure: Figure, alt: str) -> str:
+    kind, content = encode(figure)
+    url = data_url(f"image/{kind}", content)
+    return f'<img alt="{html.escape(alt)}" style="max-width:100%" src="{url}">'
+
+
+def show(figure: Figure, alt: str) -> None:
+    """`alt` says what the figure shows, for readers who cannot see it."""
+    display({"text/html": image_tag(figure, alt), "text/plain": alt}, raw=True)
+
+
+def play(titled: Mapping[str, Pixels], alt: str, rate: int = 25) -> None:
+    """Clips (T, H, w, 3) of one length and height, playing side by side under their titles."""
+    import av
+
+    gap = np.full((*next(iter(titled.values())).shape[:2], 8, 3), 255, np.uint8)
+    frames = np.concatenate([part for clip in titled.values() for part in (gap, clip)][1:], axis=2)
+    file = io.BytesIO()
+    with av.open(file, "w", "mp4") as container:
+        stream = container.add_stream("h264", rate, {"crf": "27"})
+        stream.width, stream.height = frames.shape[2] // 2 * 2, frames.shape[1] // 2 * 2
+        stream.codec_context.colorspace = 6  # BT.601, which the conversion from RGB uses
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        container.mux(stream.encode(None))
+    titles = "".join(
+        f'<span style="flex:{clip.shape[2] + 8}">{html.escape(name)}</span>'
+        for name, clip in titled.items()
+    )
+    page = (
+        f'<div style="max-width:{frames.shape[2]}px">'
+        f'<div style="display:flex;text-align:center">{titles}</div>'
+        f'<video aria-label="{html.escape(alt)}" style="width:100%" controls autoplay loop muted '
+        f'playsinline src="{data_url("video/mp4", file.getvalue())}"></video></div>'
+    )
+    display({"text/html": page, "text/plain": alt}, raw=True)

@@ -1,0 +1,1 @@
+"""Commands for authors. Run each from the repository root as `python -m tools.NAME`."""

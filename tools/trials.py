@@ -1,0 +1,46 @@
+"""Short runs from the paper as printed to the recipe that works, each on one equal budget.
+
+Needs DAVIS. Resumes. Writes each run's log to data/results/trials/, and to
+data/results/trials.csv its measures on the held-out training sequences at 270x480.
+"""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from retvi_nb.datasets.davis import davis
+from retvi_nb.datasets.locations import RESULTS, data_folder
+from retvi_nb.evaluation import evaluate, means
+from retvi_nb.files import write_csv
+from retvi_nb.sizes import Size
+from retvi_nb.training.recipes import GUIDES, PROFILES, as_printed, with_settings
+from retvi_nb.training.run import train
+
+OURS = replace(PROFILES["cpu"], stills=0, steps=800, learning_rate=1e-3, extractor="resnet18")
+PRINTED = as_printed(OURS)
+
+TRIALS = {
+    "printed": PRINTED,
+    "printed-stretched": replace(PRINTED, critical_reading="stretched"),
+    "printed-gram": replace(PRINTED, critical_reading="gram"),
+    "no-guides": with_settings(OURS, [f"{guide}=0" for guide in GUIDES]),
+    "no-global-view": with_settings(OURS, ["global_view=false"]),
+    "no-context": replace(OURS, context=0.0),
+    "free-field": with_settings(OURS, ["vertical=true", "straightness=0", "fold=0"]),
+    "ours": OURS,
+}
+
+
+def main() -> None:
+    holdout, rows = davis(data_folder(), "holdout"), []
+    (RESULTS / "trials").mkdir(parents=True, exist_ok=True)
+    for name, recipe in TRIALS.items():
+        weights = train(recipe, Path("runs/trials", name))
+        shutil.copy(weights.with_name("log.csv"), RESULTS / "trials" / f"{name}.csv")
+        measured = evaluate(holdout, ["retvi"], [Size(270, 480)], weights=weights)
+        rows.append({"trial": name, **means(measured)})
+        write_csv(RESULTS / "trials.csv", rows)
+
+
+if __name__ == "__main__":
+    main()
