@@ -23,8 +23,8 @@ def names(folder, split):
 
 @pytest.mark.parametrize("edition", ["480p", "2016", "2017"])
 def test_official_layouts_give_the_same_masks(tmp_path, edition):
-    write_davis(tmp_path, edition, "abcdef", "xy")
-    assert [names(tmp_path, split) for split in ("train", "holdout", "val")] == ["abcdf", "e", "xy"]
+    write_davis(tmp_path, edition, ["a", "bus", "c"], "xy")
+    assert [names(tmp_path, split) for split in ("train", "holdout", "val")] == ["ac", "bus", "xy"]
     _, masks = as_arrays(davis(tmp_path, "val")[0])
     assert np.array_equal(masks, as_arrays(MadeClip(length=4, size=Size(96, 54)))[1])
 

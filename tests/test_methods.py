@@ -11,6 +11,7 @@ from retvi_nb.methods.retvi import changes_height
 from retvi_nb.methods.shots import number_shots, smooth_within_shots
 from retvi_nb.plan.frames import ArrayFrame
 from retvi_nb.sizes import Size
+from retvi_nb.teach.samples import sample_photo
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -74,13 +75,14 @@ def test_retvi_fetches_a_subject_that_a_crop_loses(left_subject, side):
     assert ours["context"] > crop["context"] and ours["folded"] == 0
 
 
-def test_retvi_changes_the_height_too():
-    frames, masks = as_arrays(MadeClip(start=0.5, diameter=0.4, length=1, size=Size(270, 300)))
-    tall, mask = (
-        np.pad(a, [(0, 0), (0, 260), (0, 0), (0, 0)][: a.ndim], "edge") for a in (frames, masks)
-    )
-    ours, crop = (measure(make_plan(tall, 270, 180, m), mask) for m in ("retvi", "crop"))
-    assert crop["kept"] < 0.2 and ours["intact"] > 0.7
+@pytest.mark.parametrize("top", [30, 370])
+def test_retvi_changes_the_height_too(top):
+    tall, mask = np.array(sample_photo("gravel")[:, :288]), np.zeros((512, 288), bool)
+    frames, masks = as_arrays(MadeClip(start=0.5, diameter=1, length=1, size=Size(110, 110)))
+    mask[top : top + 110, 90:200] = masks[0]
+    tall[mask] = frames[masks]
+    ours, crop = (measure(make_plan(tall, 288, 162, m), mask) for m in ("retvi", "crop"))
+    assert crop["kept"] == 0 and ours["intact"] > 0.7
 
 
 @pytest.mark.parametrize("width", [600, 960, 2400])

@@ -45,7 +45,10 @@ def test_settings_reach_the_recipe_and_the_design():
     assert recipe.design.vertical is True and recipe.design.gates == (1, 6)
 
 
-@pytest.mark.parametrize("setting", ["speed=1", "steps=many", "steps=-1", "vertical=2", "data=x"])
+@pytest.mark.parametrize(
+    "setting",
+    ["speed=1", "steps=many", "steps=-1", "vertical=2", "data=x", "gates=9", "smoothing=100"],
+)
 def test_bad_settings_are_named(setting):
     with pytest.raises(ValueError, match=setting.split("=")[0]):
         with_settings(TINY, [setting])

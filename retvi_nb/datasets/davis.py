@@ -5,6 +5,8 @@ from pathlib import Path, PurePosixPath
 from retvi_nb.datasets.clips import StoredClip, jpegs, stored_clip
 
 SPLITS = ("train", "holdout", "val")
+# By name, so that they are the same in both editions and no model ever trains on them.
+HOLDOUT = ("bus", "flamingo", "lucia", "paragliding", "train")
 
 
 def sequence_names(root: Path, split: str) -> list[str]:
@@ -23,7 +25,7 @@ def sequence_names(root: Path, split: str) -> list[str]:
 
 
 def davis(folder: Path, split: str) -> list[StoredClip]:
-    """`holdout` is every fifth sequence of the official train split, and `train` the rest.
+    """`holdout` is five sequences of the official train split, and `train` the rest.
 
     Settings are chosen on `holdout`, so that `val` stays a test.
     """
@@ -32,7 +34,9 @@ def davis(folder: Path, split: str) -> list[StoredClip]:
     root = folder / "DAVIS"
     names = sequence_names(root, "val" if split == "val" else "train")
     if split != "val":
-        names = [name for i, name in enumerate(names) if (i % 5 == 4) == (split == "holdout")]
+        names = [name for name in names if (name in HOLDOUT) == (split == "holdout")]
+    if not names:
+        raise ValueError(f"{root} lists no sequence of the {split} split")
     clips = []
     for name in names:
         frames = jpegs(root / "JPEGImages/480p" / name)

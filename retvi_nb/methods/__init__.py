@@ -1,7 +1,7 @@
 """The table of methods.
 
-A method is a generator `(frames, source, target, **options)` that yields one `Warp` for each
-frame. It may read a bounded number of frames ahead, so the same code plans arrays and streams.
+A method takes `(frames, source, target)` and then its own named options, and yields one `Warp` for
+each frame. It may read a bounded number of frames ahead, so the same code plans arrays and streams.
 """
 
 import inspect

@@ -1,6 +1,7 @@
 """RETVI as a method: thumbnails -> Q -> smoothing over time -> a mesh for each frame."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -21,7 +22,6 @@ from retvi_nb.sizes import Size
 BATCH = 8
 MESH = Size(65, 33)  # fine enough to follow a 16x16 field, and small enough to keep
 MAX_THETA = 4
-MAX_SMOOTHING = 30
 
 
 def changes_height(source: Size, target: Size) -> bool:
@@ -56,17 +56,16 @@ def retvi(
 ) -> Iterator[Warp]:
     """`theta` scales the field (Eq. 16). `smoothing` replaces the sigma stored with the weights."""
     model = load_weights(Path(weights)).to(pick_device(device))
-    sigma = model.design.smoothing if smoothing is None else smoothing
+    design = model.design if smoothing is None else replace(model.design, smoothing=smoothing)
     if not 0 <= theta <= MAX_THETA:
         raise ValueError(f"theta must be from 0 to {MAX_THETA}, not {theta}")
-    if not 0 <= sigma <= MAX_SMOOTHING:
-        raise ValueError(f"smoothing must be from 0 to {MAX_SMOOTHING} frames, not {sigma}")
     if turned := changes_height(source, target):
         source, target = source.turned(), target.turned()
     mesh = Size(*map(min, MESH, target))
     level_rows = centred_axis(source.height, target.height, source.height / target.height)[:, None]
-    for q in smooth_within_shots(fields(model, frames, width_ratio(source, target), turned), sigma):
-        xy = deform(torch.from_numpy(q)[None], source, target, model.design, theta, mesh)[0].numpy()
-        y = xy[..., 1].copy() if model.design.vertical else level_rows
+    raw = fields(model, frames, width_ratio(source, target), turned)
+    for q in smooth_within_shots(raw, design.smoothing):
+        xy = deform(torch.from_numpy(q)[None], source, target, design, theta, mesh)[0].numpy()
+        y = xy[..., 1].copy() if design.vertical else level_rows
         warp = Warp(xy[..., 0].copy(), y, target)
         yield warp.turned() if turned else warp

@@ -15,6 +15,13 @@ class Design:
     keep_inside: bool = True  # rows that reach past the frame are slid back into it
     smoothing: float = 4.0  # Gaussian sigma, in frames, of Q over time when planning a clip
 
+    def __post_init__(self) -> None:
+        if not set(self.gates) <= set(range(1, 7)):
+            raise ValueError(f"gates must be levels from 1 to 6, not {self.gates}")
+        for name, most in {"unit": 4, "smoothing": 30}.items():
+            if not 0 <= getattr(self, name) <= most:
+                raise ValueError(f"{name} must be from 0 to {most}, not {getattr(self, name)}")
+
 
 AS_PRINTED = Design(
     global_view=False, unit=0.5, vertical=True, scale_first=False, keep_inside=False, smoothing=0.0

@@ -12,8 +12,9 @@ def footprint(coordinate: Tensor) -> Tensor:
 
     Of the steps to its two neighbours the smaller counts, so a lone jump is a cut, not a blur.
     """
-    padded = F.pad(coordinate, (1, 1, 1, 1), value=math.nan)
-    across, down = padded[:, 1:-1].diff(dim=2).abs(), padded[:, :, 1:-1].diff(dim=1).abs()
+    padded = F.pad(coordinate, (1, 1, 1, 1), value=math.nan)  # fmin passes over NaN
+    across = padded[:, 1:-1].diff(dim=2).abs()
+    down = padded[:, :, 1:-1].diff(dim=1).abs()
     across = torch.fmin(across[:, :, :-1], across[:, :, 1:]).nan_to_num()
     down = torch.fmin(down[:, :-1], down[:, 1:]).nan_to_num()
     return torch.hypot(across, down).clamp(min=1)
@@ -27,9 +28,10 @@ def tent_taps(coordinate: Tensor, length: int) -> tuple[Tensor, Tensor]:
     """
     radius = footprint(coordinate.detach())
     centre = coordinate.nan_to_num().clamp(0, length - 1)
-    offsets = torch.arange(math.ceil(2 * radius.max().item()), device=coordinate.device)
-    index = (centre.detach() - radius).floor() + 1 + offsets.view(-1, 1, 1, 1)
-    # Not abs() and clamp(): they have no slope at 0, which is just where a plain crop lands.
+    taps = math.ceil(2 * radius.max().item())  # enough for the widest tent
+    first = (centre.detach() - radius).floor() + 1
+    index = first + torch.arange(taps, device=coordinate.device).view(-1, 1, 1, 1)
+    # max(0, 1 - |i - x| / radius), spelt so that it keeps a gradient when x is a whole number.
     tent = 1 - torch.where(index > centre, index - centre, centre - index) / radius
     weight = tent * ((tent >= 0) & (index >= 0) & (index < length))
     return index.clamp(0, length - 1).long(), weight / weight.sum(0)
@@ -47,6 +49,7 @@ def render_dense(images: Tensor, source_xy: Tensor) -> Tensor:
     result = images.new_zeros(*images.shape[:2], x[0].numel())
     for row, row_weight in zip(rows, row_weights, strict=True):
         for column, column_weight in zip(columns, column_weights, strict=True):
+            # Each output pixel fetches one source pixel, by its place in the flattened picture.
             index = (row * width + column).flatten(1)[:, None].expand_as(result)
             weight = (row_weight * column_weight).flatten(1)[:, None]
             result = result + images.flatten(2).gather(2, index) * weight

@@ -23,7 +23,7 @@ class Recipe:
     design: Design = field(default_factory=Design)
     seed: int = 0
     data: str = "davis"
-    triplets: int = 2  # three-frame clips per step, which every loss sees
+    triplets: int = 2  # three-frame clips per step, for the paper's losses and the guides
     stills: int = 0  # further single pictures per step, which only the guides see
     photos: float = 0.0  # the share of the stills that come from DUTS-TR
     augment: bool = True
@@ -31,6 +31,7 @@ class Recipe:
     steps: int = 0  # ...unless a number of steps is given
     learning_rate: float = 1e-3
     decay: bool = False  # a short warm-up, then a cosine down to zero
+    clip: float = 5.0  # the largest gradient norm that a step may use; 0 for no limit
     cpu_bfloat16: bool = False  # mixed precision on a CPU too; fast only on recent ones
     width: int = 448  # the size at which the losses look at a frame
     height: int = 252
@@ -113,6 +114,7 @@ def as_printed(recipe: Recipe) -> Recipe:
         design=AS_PRINTED,
         stills=0,
         augment=False,
+        clip=0.0,
         relative=False,
         critical_reading="centred",
         temporal_reading="layer",

@@ -53,7 +53,7 @@ def train(
         save_weights(trainer.model, weights)
 
     # A GPU needs helpers to keep it fed; on a CPU they would only take its cores.
-    workers = min(8, os.cpu_count() or 1) if where.type == "cuda" else 0
+    workers = min(4, os.cpu_count() or 1) if where.type == "cuda" else 0
     loader = DataLoader(batches, batch_size=None, sampler=range(done, total), num_workers=workers)
     every = min(max(total // 100, 1), 100)  # steps averaged into one row of the log
     recent, saved = [], time.monotonic()

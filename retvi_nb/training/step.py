@@ -34,8 +34,9 @@ class Trainer:
             self.classify = Classifier(recipe.classifier).to(device)
         self.optimiser = torch.optim.Adam(self.model.parameters(), recipe.learning_rate)
         self.disc_optimiser = torch.optim.Adam(self.disc.parameters(), recipe.learning_rate)
-        # float16, as Colab's free GPU has no bfloat16. Its small range needs the scaler.
-        self.scaler = torch.GradScaler("cuda", enabled=device.type == "cuda")
+        # float16, as Colab's free GPU has no bfloat16. Its small range needs the scaler,
+        # which skips a step whenever it overflows: it starts low, so short runs lose none.
+        self.scaler = torch.GradScaler("cuda", init_scale=1024, enabled=device.type == "cuda")
 
     def mixed_precision(self) -> torch.autocast:
         if self.device.type == "cuda":
@@ -108,7 +109,8 @@ class Trainer:
         for network, optimiser, _ in jobs:
             optimiser.param_groups[0]["lr"] = self.learning_rate(progress)
             self.scaler.unscale_(optimiser)
-            nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+            if self.recipe.clip:
+                nn.utils.clip_grad_norm_(network.parameters(), self.recipe.clip)
             self.scaler.step(optimiser)
         self.scaler.update()
         return log
