@@ -7,9 +7,11 @@ import pytest
 import torch
 
 from retvi_nb import make_plan
+from retvi_nb.datasets.clips import as_arrays
+from retvi_nb.datasets.made import MadeClip
 from retvi_nb.model.design import AS_PRINTED
-from retvi_nb.training.augment import padded_indices
-from retvi_nb.training.batches import Batches
+from retvi_nb.training.augment import padded_indices, to_tensor
+from retvi_nb.training.batches import Batch, Batches
 from retvi_nb.training.recipes import PAPER_LOSSES, PROFILES, as_printed, with_settings
 from retvi_nb.training.run import train
 from retvi_nb.training.step import Trainer
@@ -70,10 +72,13 @@ def test_an_epoch_sees_each_triplet_once(tmp_path):
 
 @pytest.mark.parametrize("name", PAPER_LOSSES)
 def test_each_loss_reaches_every_parameter(name):
-    trainer, batches = Trainer(TINY, CPU), Batches(TINY, Path())
+    # The subject moves, and is wider than the window, so that every loss has something to say.
+    frames, masks = as_arrays(MadeClip(start=0.4, end=0.6, diameter=0.8, length=3))
+    batch = Batch(to_tensor(np.concatenate([frames, np.uint8(masks[..., None] * 255)], -1)), 0.3)
+    trainer = Trainer(TINY, CPU)
     for layer in (trainer.model.head.local, trainer.model.head.columns):
         layer.reset_parameters()  # they start at zero, and pass nothing back until they move
-    trainer.terms(batches[2]._replace(ratio=0.3))[0][name].backward()
+    trainer.terms(batch)[0][name].backward()
     for parameter_name, parameter in trainer.model.named_parameters():
         assert parameter.grad.isfinite().all()
         # Adding one number to every score leaves a softmax as it was.

@@ -20,7 +20,7 @@ def write_clip(path, frames=(CARD,) * 10, times=None, sounds=(), codec="libx264"
     flags = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(str(path), "w", container_options=flags) as container:
         video = container.add_stream(codec, 10, {"crf": "8"} if codec == "libx264" else {})
-        video.height, video.width = frames[0].shape[:2]
+        video.codec_context.height, video.codec_context.width = frames[0].shape[:2]
         video.codec_context.time_base = Fraction(1, 1000)
         container.metadata["location"] = "+48.8577+002.2950/"
         if prepare:
@@ -103,6 +103,12 @@ def test_reordered_frames_in_an_avi_stay_evenly_spaced(tmp_path):
     assert np.diff(times) == approx([0.1] * 9)
 
 
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    source = write_clip(tmp_path / "in.mp4")
+    source.write_bytes(source.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(read_clip(retarget(source, tmp_path / "out.mp4", ratio=1, method="crop"))[0]) == 10
+
+
 def test_wide_pixels_are_made_square(tmp_path):
     def widen(video):
         video.codec_context.sample_aspect_ratio = Fraction(2)
@@ -118,7 +124,10 @@ def test_wide_pixels_are_made_square(tmp_path):
 )
 def test_colours_survive_and_bars_are_black(tmp_path, name, codec, pixels):
     source = write_clip(
-        tmp_path / name, [CARD], codec=codec, prepare=lambda v: setattr(v, "pix_fmt", pixels)
+        tmp_path / name,
+        [CARD],
+        codec=codec,
+        prepare=lambda v: setattr(v.codec_context, "pix_fmt", pixels),
     )
     result, _ = read_clip(retarget(source, tmp_path / "out.mp4", size="97x97", method="pad"))
     assert result.shape == (1, 96, 96, 3) and result[0, :16].max() <= 2
@@ -128,7 +137,7 @@ def test_colours_survive_and_bars_are_black(tmp_path, name, codec, pixels):
 def test_hdr_stays_hdr(tmp_path):
     def hdr(video):
         settings = video.codec_context
-        video.pix_fmt, settings.color_trc, settings.color_primaries = "yuv420p10le", 16, 9
+        settings.pix_fmt, settings.color_trc, settings.color_primaries = "yuv420p10le", 16, 9
 
     source = write_clip(tmp_path / "in.mp4", prepare=hdr)
     output = retarget(source, tmp_path / "out.mp4", ratio=1, method="crop")

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import av
 from av.container import InputContainer, OutputContainer
@@ -22,7 +23,7 @@ class Sound:
         self.tracks: dict[int, av.AudioStream] = {}
         self.converted: set[int] = set()
         playable = _PLAYABLE.get(output.format.name, output.supported_codecs)
-        streams = []
+        streams: list[Any] = []
         for stream in source.streams.audio:
             if stream.codec_context is None:  # such as an iPhone's spatial track, beside its stereo
                 warnings.warn(
@@ -33,9 +34,9 @@ class Sound:
                 track = output.add_stream_from_template(stream, opaque=True)
             else:
                 codec = "libopus" if output.format.name == "webm" else "aac"
-                layout = _LAYOUTS.get(stream.channels, "stereo")
+                layout = _LAYOUTS.get(stream.codec_context.channels, "stereo")
                 track = output.add_stream(codec, 48_000, layout=layout)  # type: ignore[assignment]
-                track.bit_rate = 80_000 * track.channels
+                track.codec_context.bit_rate = 80_000 * track.codec_context.channels
                 self.converted.add(stream.index)
             track.disposition = stream.disposition
             if stream.language:
@@ -47,7 +48,7 @@ class Sound:
 
     def copy_until(self, seconds: float) -> None:
         while self.time <= seconds and (packet := next(self.packets, None)) is not None:
-            index = packet.stream.index
+            index = packet.stream_index
             if packet.dts is not None and packet.time_base:
                 self.time = float(packet.dts * packet.time_base)
             if index in self.converted:

@@ -11,6 +11,7 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
+from av.filter import Graph
 from av.sidedata.sidedata import Type as SideDataType
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
@@ -25,8 +26,10 @@ _TRANSPOSE = "transpose=cclock_flip"
 
 
 def open_input(path: Path) -> InputContainer:
+    # Before PyAV 19, a title that is not UTF-8 is an error unless we ask otherwise.
+    lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     # An absolute path, so that FFmpeg never takes a name with a colon for a network address.
-    return av.open(str(path.absolute()), metadata_errors="ignore")
+    return av.open(str(path.absolute()), **lenient)
 
 
 def planes(frame: av.VideoFrame) -> list[NDArray[Any]]:
@@ -71,7 +74,9 @@ class VideoReader:
         if not videos:
             raise ValueError(f"{path} has no video in it")
         self.stream = videos[0]
-        self.stream.thread_type = "AUTO"
+        if self.stream.codec_context is None:
+            raise ValueError(f"the video in {path} has a codec that FFmpeg cannot decode")
+        self.stream.codec_context.thread_type = "AUTO"
         self.time_base = self.stream.time_base or Fraction(1, 90_000)
         self.rate = self.stream.guessed_rate or Fraction(25)
         self._decoded = self._decode()
@@ -124,13 +129,13 @@ class VideoReader:
             return False
         return stated - end * self.time_base > max(Fraction(1, 4), 2 / self.rate)
 
-    def _filters(self, frame: av.VideoFrame) -> av.filter.Graph:
+    def _filters(self, frame: av.VideoFrame) -> Graph:
         matrix = ":out_color_matrix=bt709" if self.from_rgb else ""
         scale = f"scale={self.size.width}:{self.size.height}:out_range=tv{matrix}"
         steps = [*self._upright, scale, f"format={self.pixel_format}", "buffersink"]
         if frame.interlaced_frame:
             steps.insert(0, "bwdif=mode=send_frame")
-        graph = av.filter.Graph()
+        graph = Graph()
         source = graph.add(
             "buffer",
             video_size=f"{frame.width}x{frame.height}",
@@ -172,7 +177,7 @@ def _layout(frame: av.VideoFrame) -> tuple[object, ...]:
     return frame.width, frame.height, frame.format.name, frame.interlaced_frame
 
 
-def _drain(graph: av.filter.Graph) -> Iterator[av.VideoFrame]:
+def _drain(graph: Graph) -> Iterator[av.VideoFrame]:
     with suppress(av.BlockingIOError, av.EOFError):
         while True:
             yield graph.vpull()

@@ -53,8 +53,8 @@ def write_video(
         open_input(like.path) as source,
     ):
         stream = cast(av.VideoStream, output.add_stream(codec, like.rate, options))
-        stream.width, stream.height, stream.pix_fmt = *size, like.pixel_format
         settings = stream.codec_context
+        settings.width, settings.height, settings.pix_fmt = *size, like.pixel_format
         stream.time_base = settings.time_base = like.time_base
         settings.thread_type = "AUTO"
         settings.color_range = LIMITED_RANGE
@@ -74,6 +74,6 @@ def write_video(
         for frame in frames:
             durations[frame.pts] = frame.duration
             mux(frame)
-            sound.copy_until(frame.time)
+            sound.copy_until(frame.time or 0)
         mux(None)
         sound.finish()

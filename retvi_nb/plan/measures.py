@@ -32,7 +32,7 @@ def frame_measures(source_xy: Floats, mask: NDArray[Any]) -> dict[str, float]:
     if not shown.any():
         return {}
     a, q = a[shown], q[shown]
-    found = {
+    found: dict[str, Any] = {
         "natural": q.mean(),
         "context": a.sum() / mask.size,
         "crushed": (q < 1 / 3).mean(),

@@ -11,6 +11,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from retvi_nb.plan.frames import Pixels
+from retvi_nb.sizes import Size
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9")
@@ -80,8 +81,9 @@ def play(titled: Mapping[str, Pixels], alt: str, rate: int = 25) -> None:
     file = io.BytesIO()
     with av.open(file, "w", "mp4") as container:
         stream = container.add_stream("h264", rate, {"crf": "27"})
-        stream.width, stream.height = frames.shape[2] // 2 * 2, frames.shape[1] // 2 * 2
-        stream.codec_context.colorspace = 6  # BT.601, which the conversion from RGB uses
+        settings = stream.codec_context
+        settings.width, settings.height = Size(frames.shape[2], frames.shape[1]).even()
+        settings.colorspace = 6  # BT.601, which the conversion from RGB uses
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
         container.mux(stream.encode(None))
