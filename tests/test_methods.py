@@ -11,7 +11,7 @@ from retvi_nb.methods.retvi import changes_height
 from retvi_nb.methods.shots import number_shots, smooth_within_shots
 from retvi_nb.plan.frames import ArrayFrame
 from retvi_nb.sizes import Size
-from retvi_nb.teach.samples import sample_photo
+from retvi_nb.teach.samples import sample_clip, sample_photo
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -130,6 +130,10 @@ def test_a_cut_is_found_and_a_fast_pan_is_not(left_subject):
     frame = left_subject[0][0, ::2, ::2]
     pan = [np.roll(frame, 12 * t, axis=1) for t in range(8)]
     assert [shot for shot, _ in number_shots([*pan, 255 - frame, 255 - frame])] == [0] * 8 + [1, 1]
+
+
+def test_a_lunge_at_the_camera_is_not_a_cut():
+    assert {shot for shot, _ in number_shots(sample_clip("cockatoo", 128, 128)[140:])} == {0}
 
 
 def test_retvi_does_not_drift_across_a_cut(left_subject):

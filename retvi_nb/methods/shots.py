@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -11,21 +11,26 @@ from retvi_nb.plan.frames import Pixels
 from retvi_nb.plan.warp import Floats
 
 
-def number_shots(thumbnails: Iterable[Pixels]) -> Iterator[tuple[int, Pixels]]:
-    """Each thumbnail (h, w, 3) with the number of its shot.
-
-    A cut is a change that is large, and much larger than those just before it: a fast pan also
-    changes every pixel, but it does so in every frame.
-    """
-    shot, previous = 0, None
-    changes = deque([16.0], maxlen=3)  # mean change of a pixel, in grey levels
+def changes(thumbnails: Iterable[Pixels]) -> Iterator[tuple[float, Pixels]]:
+    """Each thumbnail (h, w, 3) with its pixels' mean change from the one before, in grey levels."""
+    previous = None
     for thumbnail in thumbnails:
         current = thumbnail.astype(np.int16)
-        if previous is not None:
-            change = float(np.abs(current - previous).mean())
-            shot += change > max(20, 2 * float(np.median(changes)))
-            changes.append(change)
+        yield 0.0 if previous is None else float(np.abs(current - previous).mean()), thumbnail
         previous = current
+
+
+def number_shots(thumbnails: Iterable[Pixels]) -> Iterator[tuple[int, Pixels]]:
+    """Each thumbnail with the number of its shot.
+
+    A cut is a large change that stands alone. A fast pan or a lunge at the camera also changes
+    every pixel, but it does so for several frames running.
+    """
+    shot, before = 0, deque([0.0], maxlen=2)
+    end = (0.0, np.empty(0, np.uint8))
+    for (change, thumbnail), (after, _) in pairwise(chain(changes(thumbnails), [end])):
+        shot += change > max(20, 2 * max(*before, after))
+        before.append(change)
         yield shot, thumbnail
 
 

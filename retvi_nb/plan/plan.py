@@ -1,6 +1,8 @@
 """A clip's plan: what every method makes, and all that rendering and measuring need."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,6 +40,9 @@ class Plan:
                 f"not {len(clip)} of {size_of(clip)}"
             )
         results = np.empty((len(clip), self.target.height, self.target.width, 3), np.uint8)
-        for t in progress(range(len(clip)), "Rendering", "frame", leave=False):
-            render(clip[t], self.warps[t], out=results[t])
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # the renderer releases the GIL
+            jobs = pool.map(
+                lambda t: render(clip[t], self.warps[t], out=results[t]), range(len(clip))
+            )
+            list(progress(jobs, "Rendering", "frame", total=len(clip), leave=False))
         return results if np.ndim(frames) == 4 else results[0]
