@@ -1,11 +1,14 @@
 """File to file: read, plan, render and write, holding only a few frames at a time."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import av
+from threadpoolctl import threadpool_limits
 
 from retvi_nb.files import written_whole
 from retvi_nb.media import photo, video_out
@@ -13,6 +16,8 @@ from retvi_nb.media.video_in import VideoFrame, VideoReader, open_input
 from retvi_nb.methods import Method, find_method
 from retvi_nb.progress import progress
 from retvi_nb.sizes import Size, target_size
+
+RENDERERS = 3  # threads
 
 
 def retarget(
@@ -47,7 +52,8 @@ def retarget(
             reader = VideoReader(container, source)
             target = target_size(reader.size, aspect, size, ratio).even()
             frames = _retargeted(reader, find_method(method, **options), target)
-            with written_whole(output) as scratch:
+            # The codecs already fill every core; idle maths threads would only spin against them.
+            with written_whole(output) as scratch, threadpool_limits(1), closing(frames):
                 video_out.write_video(frames, reader, target, scratch, crf, preset)
     except av.FFmpegError as error:
         kind = OSError if isinstance(error, OSError) else ValueError
@@ -77,7 +83,9 @@ def _check_paths(source: Path, output: Path, overwrite: bool) -> None:
         raise FileExistsError(f"{output} exists: use --overwrite (overwrite=True) to replace it")
 
 
-def _retargeted(reader: VideoReader, method: Method, target: Size) -> Iterator[av.VideoFrame]:
+def _retargeted(
+    reader: VideoReader, method: Method, target: Size
+) -> Generator[av.VideoFrame, None, None]:
     waiting: deque[VideoFrame] = deque()  # frames that the method has seen and not yet planned
 
     def watched() -> Iterator[VideoFrame]:
@@ -86,5 +94,10 @@ def _retargeted(reader: VideoReader, method: Method, target: Size) -> Iterator[a
             yield frame
 
     warps = method(watched(), reader.size, target)
-    for warp in progress(warps, "Retargeting", "frame", total=reader.expected_frames()):
-        yield waiting.popleft().warped(warp)
+    rendering: deque[Future[av.VideoFrame]] = deque()  # goes on while later frames are planned
+    with ThreadPoolExecutor(RENDERERS) as pool:
+        for warp in progress(warps, "Retargeting", "frame", total=reader.expected_frames()):
+            rendering.append(pool.submit(waiting.popleft().warped, warp))
+            if len(rendering) > 2 * RENDERERS:
+                yield rendering.popleft().result()
+        yield from (frame.result() for frame in rendering)

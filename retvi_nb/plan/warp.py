@@ -42,16 +42,20 @@ class Warp:
 
     def halved(self) -> "Warp":
         """The same warp for half-size planes, which is how video stores colour."""
-        x, y = ((_pairs(_pairs(table).T).T - 0.5) / 2 for table in self.maps())
+        x, y = ((_spread(table, self.size, halve=True) - 0.5) / 2 for table in (self.x, self.y))
         return Warp(x, y, Size(self.size.width // 2, self.size.height // 2))
 
 
-def _spread(table: Floats, size: Size) -> Floats:
+def _spread(table: Floats, size: Size, halve: bool = False) -> Floats:
+    """Interpolate to every pixel or, with `halve`, to the middle of every pair of pixels."""
     table = np.asarray(table, np.float32)
-    if table.shape[1] not in (1, size.width):
-        table = table @ _interpolation(table.shape[1], size.width).T
-    if table.shape[0] not in (1, size.height):
-        table = _interpolation(table.shape[0], size.height) @ table
+    for pixels in size:  # each pass turns the table, so two leave it upright
+        table = table.T
+        if len(table) in (1, pixels):
+            table = _pairs(table) if halve else table
+        else:
+            matrix = _interpolation(len(table), pixels)
+            table = (_pairs(matrix) if halve else matrix) @ table
     return np.ascontiguousarray(table)
 
 
