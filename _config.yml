@@ -9,7 +9,7 @@ execute:
   execute_notebooks: "off"
 
 parse:
-  myst_enable_extensions: [dollarmath, colon_fence]
+  myst_enable_extensions: [dollarmath]
 
 sphinx:
   extra_extensions: [sphinx-mathjax-offline]

@@ -86,13 +86,14 @@ def _render(source: Array, x: Floats, y: Floats, fill: tuple[Any, ...], out: Arr
     height, width = len(source), source.shape[1] // channels
     line = np.zeros(source.shape[1], np.float32)
     total = np.empty(count * channels, np.float32)
+    level = y.shape[1] == 1
     for i in range(len(out)):
         if i == 0 or len(x) > 1:
             columns, column_weights = _taps(x, i, width)
             start, stop = columns[0].min() * channels, (columns[-1].max() + 1) * channels
         rows, row_weights = _taps(y, i, height)
         total[:] = 0
-        if y.shape[1] == 1:
+        if level:
             part = line[start:stop]
             part[:] = 0
             for k in range(len(rows)):
@@ -113,7 +114,6 @@ def _render(source: Array, x: Floats, y: Floats, fill: tuple[Any, ...], out: Arr
                         for c in range(channels):
                             at = np.uint32(columns[k, j] * channels + c)
                             total[j * channels + c] += weight * np.float32(source[rows[m, j], at])
-        level = y.shape[1] == 1
         for j in range(count):
             # The first tap can sit on the very rim of the tent, so it takes two to tell padding.
             m = 0 if level else j
