@@ -11,7 +11,15 @@ from typing import Any
 from retvi_nb.datasets.locations import data_folder
 from retvi_nb.methods import DEFAULT_METHOD, METHODS
 from retvi_nb.sizes import parse_size
-from retvi_nb.training.recipes import PROFILES, as_printed, with_settings
+from retvi_nb.training.mask_recipes import FUSION_PROFILES, PLUS_PROFILES
+from retvi_nb.training.recipes import PROFILES
+from retvi_nb.training.settings import with_settings
+
+MODELS: dict[str, dict[str, Any]] = {
+    "retvi": PROFILES,
+    "fusion": FUSION_PROFILES,
+    "plus": PLUS_PROFILES,
+}
 
 
 def _retarget(**options: Any) -> None:
@@ -21,13 +29,20 @@ def _retarget(**options: Any) -> None:
 
 
 def _train(
-    profile: str = "quick", printed: bool = False, settings: Sequence[str] = (), **options: Any
+    model: str = "retvi",
+    profile: str = "quick",
+    printed: bool = False,
+    settings: Sequence[str] = (),
+    **options: Any,
 ) -> None:
-    recipe = as_printed(PROFILES[profile]) if printed else PROFILES[profile]
-    recipe = with_settings(recipe, settings)
+    if profile not in MODELS[model]:
+        raise ValueError(f"{model} has the profiles {', '.join(MODELS[model])}, not {profile!r}")
+    recipe = MODELS[model][profile]
+    recipe = with_settings(recipe.as_printed() if printed else recipe, settings)
     from retvi_nb.training.run import train
 
-    print(train(recipe, options.pop("out", Path("runs", profile)), **options))
+    folder = Path("runs", profile if model == "retvi" else f"{model}-{profile}")
+    print(train(recipe, options.pop("out", folder), **options))
 
 
 def _evaluate(
@@ -83,9 +98,11 @@ def build_parser() -> argparse.ArgumentParser:
     retarget.add_argument("--preset", help="x264's speed preset; default: veryfast")
     retarget.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
 
-    train = command("train", _train, "Train RETVI, or resume the run that is in --out.")
-    train.add_argument("--profile", choices=PROFILES, help="default: quick")
-    train.add_argument("--out", help="the run's folder; default: runs/PROFILE")
+    train = command("train", _train, "Train a network, or resume the run that is in --out.")
+    train.add_argument("--model", choices=MODELS, help="default: retvi")
+    profiles = "; ".join(f"{model}: {', '.join(names)}" for model, names in MODELS.items())
+    train.add_argument("--profile", help=f"{profiles}; default: quick")
+    train.add_argument("--out", help="the run's folder; default: in runs/")
     train.add_argument("--init", help="a .safetensors file to start from")
     train.add_argument(
         "--as-printed", dest="printed", action="store_true", help="no departures from the paper"

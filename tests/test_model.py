@@ -12,7 +12,8 @@ from retvi_nb.datasets.locations import SHIPPED_WEIGHTS
 from retvi_nb.model.ade import FieldHead, deform, energy_map, ratio_factor, slide_inside
 from retvi_nb.model.cfa import CFA, EDGate, d_block, e_block
 from retvi_nb.model.design import AS_PRINTED, Design
-from retvi_nb.model.network import RETVI, load_weights, save_weights
+from retvi_nb.model.network import RETVI
+from retvi_nb.model.weights import load_weights, save_weights
 from retvi_nb.sizes import Size
 
 SOURCE = Size(16, 4)
@@ -112,7 +113,7 @@ def test_weights_keep_their_design_and_their_answers(tmp_path):
     model = RETVI(replace(AS_PRINTED, gates=(1, 2, 3, 4, 5, 6))).eval()
     nn.init.normal_(model.head.local.weight)
     save_weights(model, tmp_path / "w.safetensors")
-    loaded, pictures = load_weights(tmp_path / "w.safetensors"), torch.rand(1, 3, 128, 128)
+    loaded, pictures = load_weights(tmp_path / "w.safetensors", RETVI), torch.rand(1, 3, 128, 128)
     assert loaded.design == model.design
     assert torch.allclose(loaded(pictures, 0.5)[0], model(pictures, 0.5)[0], atol=1e-3)
 
@@ -128,4 +129,4 @@ def test_weights_keep_their_design_and_their_answers(tmp_path):
 def test_unusable_weights_are_named(tmp_path, content, message):
     (tmp_path / "w").write_bytes(content())
     with pytest.raises(ValueError, match=message):
-        load_weights(tmp_path / "w")
+        load_weights(tmp_path / "w", RETVI)

@@ -12,8 +12,9 @@ from retvi_nb.datasets.made import MadeClip
 from retvi_nb.model.design import AS_PRINTED
 from retvi_nb.training.augment import padded_indices, to_tensor
 from retvi_nb.training.batches import Batch, Batches
-from retvi_nb.training.recipes import PAPER_LOSSES, PROFILES, as_printed, with_settings
+from retvi_nb.training.recipes import PAPER_LOSSES, PROFILES
 from retvi_nb.training.run import train
+from retvi_nb.training.settings import with_settings
 from retvi_nb.training.step import Trainer
 from tests.conftest import write_davis
 
@@ -37,8 +38,8 @@ def test_full_is_the_papers_recipe():
         "vgg19",
     )
     assert not (full.stills or full.steps or full.decay)
-    assert as_printed(full).weights() == dict.fromkeys(PAPER_LOSSES, 1)
-    assert as_printed(full).design == AS_PRINTED
+    assert full.as_printed().weights() == dict.fromkeys(PAPER_LOSSES, 1)
+    assert full.as_printed().design == AS_PRINTED
 
 
 def test_settings_reach_the_recipe_and_the_design():
@@ -113,7 +114,7 @@ def test_quick_learns_and_its_weights_plan(tmp_path, left_subject):
 
 
 def test_the_paper_as_printed_trains(tmp_path):
-    train(as_printed(TINY), tmp_path)
+    train(TINY.as_printed(), tmp_path)
     for row in read_log(tmp_path):
         assert row["loss"] == pytest.approx(sum(row[name] for name in PAPER_LOSSES), rel=1e-3)
 

@@ -13,11 +13,12 @@ from retvi_nb.datasets.locations import RESULTS, data_folder
 from retvi_nb.evaluation import evaluate, means
 from retvi_nb.files import write_csv
 from retvi_nb.sizes import Size
-from retvi_nb.training.recipes import GUIDES, PROFILES, as_printed, with_settings
+from retvi_nb.training.recipes import GUIDES, PROFILES
 from retvi_nb.training.run import train
+from retvi_nb.training.settings import with_settings
 
 OURS = replace(PROFILES["cpu"], stills=0, steps=800, learning_rate=1e-3, extractor="resnet18")
-PRINTED = as_printed(OURS)
+PRINTED = OURS.as_printed()
 
 TRIALS = {
     "printed": PRINTED,

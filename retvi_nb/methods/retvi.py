@@ -14,7 +14,8 @@ from retvi_nb.methods.shots import number_shots, smooth_within_shots
 from retvi_nb.model.ade import deform, width_ratio
 from retvi_nb.model.cfa import THUMBNAIL
 from retvi_nb.model.devices import pick_device
-from retvi_nb.model.network import RETVI, load_weights
+from retvi_nb.model.network import RETVI
+from retvi_nb.model.weights import load_weights
 from retvi_nb.plan.frames import Frame
 from retvi_nb.plan.warp import Floats, Warp
 from retvi_nb.sizes import Size
@@ -55,7 +56,7 @@ def retvi(
     device: str | None = None,
 ) -> Iterator[Warp]:
     """`theta` scales the field (Eq. 16). `smoothing` replaces the sigma stored with the weights."""
-    model = load_weights(Path(weights)).to(pick_device(device))
+    model = load_weights(Path(weights), RETVI).to(pick_device(device))
     design = model.design if smoothing is None else replace(model.design, smoothing=smoothing)
     if not 0 <= theta <= MAX_THETA:
         raise ValueError(f"theta must be from 0 to {MAX_THETA}, not {theta}")

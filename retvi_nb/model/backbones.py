@@ -1,4 +1,4 @@
-"""Frozen ImageNet networks: the feature extractor of Eq. 9 and 13, the classifier of Eq. 10."""
+"""ImageNet networks: feature extractors, RETVI's classifier and RETVI+'s encoder."""
 
 import torch
 import torchvision
@@ -10,18 +10,36 @@ from torchvision.transforms.functional import normalize
 NAMES = ("vgg16", "vgg19", "resnet18", "resnet50")
 
 
-def pretrained(name: str) -> nn.Module:
-    """torchvision's model with its ImageNet weights, from the Hugging Face hub or its cache."""
-    if name not in NAMES:
-        raise ValueError(f"unknown backbone {name!r}: choose from {', '.join(NAMES)}")
-    repository = f"timm/{name}.tv_in1k"
+def hub_weights(repository: str) -> dict[str, Tensor]:
     try:
-        weights = load_file(hf_hub_download(repository, "model.safetensors"))
+        return load_file(hf_hub_download(repository, "model.safetensors"))
     except OSError as error:
         raise OSError(
             f"cannot fetch {repository} from huggingface.co: go online once, "
             "copy it into the folder that HF_HOME names, or choose another backbone"
         ) from error
+
+
+def load_mobile_encoder(encoder: nn.Module) -> None:
+    """timm's MobileNetV3-Large has torchvision's layers, under other names."""
+    weights = hub_weights("timm/mobilenetv3_large_100.ra_in1k")
+    # The first block, which does not widen its input, has one convolution fewer than the rest.
+    first = ("conv_dw", "bn1", "conv_pw", "bn2")
+    later = ("conv_pw", "bn1", "conv_dw", "bn2", "se.conv_reduce", "se.conv_expand", "conv_pwl")
+    blocks = sorted({name[:10] for name in weights if name.startswith("blocks.")})
+    names = ["conv_stem", "bn1", *(f"{blocks[0]}.{layer}" for layer in first)]
+    names += [f"{block}.{layer}" for block in blocks[1:] for layer in (*later, "bn3")]
+    theirs = (name for name in names if f"{name}.weight" in weights)
+    ours = (layer for layer in encoder.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d))
+    for layer, name in zip(ours, theirs, strict=False):
+        layer.load_state_dict({key: weights[f"{name}.{key}"] for key in layer.state_dict()})
+
+
+def pretrained(name: str) -> nn.Module:
+    """torchvision's model with its ImageNet weights, from the Hugging Face hub or its cache."""
+    if name not in NAMES:
+        raise ValueError(f"unknown backbone {name!r}: choose from {', '.join(NAMES)}")
+    weights = hub_weights(f"timm/{name}.tv_in1k")
     with torch.device("meta"):  # skip the random initialisation
         model = torchvision.models.get_model(name)
     if name.startswith("vgg"):  # only the convolutions, which are a tenth of its size

@@ -26,9 +26,9 @@ def d_block(inputs: int, outputs: int, stride: int) -> nn.Sequential:
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-def cbr(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+def cbr(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
     """Convolution, batch normalisation, ReLU: used by the ED-gate and the Fid-Disc."""
-    conv = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+    conv = nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU())
 
 

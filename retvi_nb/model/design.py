@@ -1,12 +1,14 @@
-"""The switches between the network as printed and the network that works."""
+"""Each network's switches: between what a paper prints, and what works."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 
 @dataclass(frozen=True)
 class Design:
-    """Defaults are the shipped model's. They are stored with the weights."""
+    """RETVI. Defaults are the shipped model's. They are stored with the weights."""
 
+    model: ClassVar[str] = "retvi"
     gates: tuple[int, ...] = (4, 5, 6)  # levels of the CFA that have an ED-gate
     global_view: bool = True  # each cell of Q also sees where the subject is in the whole frame
     unit: float = 1.0  # the shift of Eq. 6 in frame widths; 0.5 reads it in [-1, 1] coordinates
@@ -26,3 +28,37 @@ class Design:
 AS_PRINTED = Design(
     global_view=False, unit=0.5, vertical=True, scale_first=False, keep_inside=False, smoothing=0.0
 )
+
+
+@dataclass(frozen=True)
+class FusionDesign:
+    """The layer-fusion network. Defaults are the shipped model's."""
+
+    model: ClassVar[str] = "fusion"
+    side: int = 192  # every photo is squeezed into a square of this size
+    taps: tuple[int, ...] = (3, 4, 5)  # the blocks of VGG-16 that the head may listen to
+    relu: bool = True  # without it, the head as the paper describes it is linear
+    top_down: bool = True  # coarse taps tell finer ones what they are looking at
+    frozen: bool = True  # VGG-16 keeps its ImageNet weights, so only the head is stored
+
+    def __post_init__(self) -> None:
+        if not self.taps or not set(self.taps) <= {3, 4, 5}:
+            raise ValueError(f"taps must be blocks from 3 to 5, not {self.taps}")
+        _check_side(self.side)
+
+
+@dataclass(frozen=True)
+class PlusDesign:
+    """RETVI+'s network. Defaults are the shipped model's."""
+
+    model: ClassVar[str] = "plus"
+    side: int = 192  # every frame is squeezed into a square of this size
+    pretrained: bool = True  # training starts from ImageNet weights
+
+    def __post_init__(self) -> None:
+        _check_side(self.side)
+
+
+def _check_side(side: int) -> None:
+    if side % 32 or not 32 <= side <= 1024:
+        raise ValueError(f"side must be a multiple of 32 from 32 to 1024, not {side}")

@@ -44,3 +44,9 @@ def as_clip(frames: Any) -> Pixels:
 
 def size_of(clip: Pixels) -> Size:
     return Size(clip.shape[2], clip.shape[1])
+
+
+def resized_map(values: NDArray[Any], size: Size) -> NDArray[np.float32]:
+    """One number for each pixel, (H, W) -> (size.height, size.width)."""
+    image = Image.fromarray(np.asarray(values, np.float32))
+    return np.array(image.resize(size, Image.Resampling.BILINEAR))

@@ -31,7 +31,7 @@ class Batches(Dataset[Batch]):
         self.clips: Sequence[Clip] = (
             made_clips() if recipe.data == "made" else davis(folder, "train")
         )
-        self.photos = duts(folder) if recipe.stills and recipe.photos else []
+        self.photos = duts(folder, "all") if recipe.stills and recipe.photos else []
         self.triplets = [(clip, t) for clip in self.clips for t in range(len(clip) - 2)]
         if not self.triplets:
             raise ValueError("no training clip has three frames")

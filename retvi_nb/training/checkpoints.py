@@ -8,22 +8,20 @@ from typing import Any
 import torch
 
 from retvi_nb.files import written_whole
-from retvi_nb.training.step import Trainer
 
 CHECKPOINT_FORMAT = 1
-PARTS = ("model", "disc", "optimiser", "disc_optimiser", "scaler")
 
 Log = list[dict[str, float]]
 
 
-def save_checkpoint(trainer: Trainer, log: Log, path: Path) -> None:
-    state = {part: getattr(trainer, part).state_dict() for part in PARTS}
+def save_checkpoint(trainer: Any, log: Log, path: Path) -> None:
+    state = {name: part.state_dict() for name, part in trainer.parts.items()}
     state |= {"format": CHECKPOINT_FORMAT, "recipe": asdict(trainer.recipe), "log": log}
     with written_whole(path) as scratch, scratch.open("wb") as file:
         torch.save(state, file)
 
 
-def load_checkpoint(trainer: Trainer, path: Path) -> Log:
+def load_checkpoint(trainer: Any, path: Path) -> Log:
     """Put the trainer back as it was. The log's last row says at which step."""
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
@@ -33,14 +31,16 @@ def load_checkpoint(trainer: Trainer, path: Path) -> Log:
     if version > CHECKPOINT_FORMAT:
         raise ValueError(f"{path} needs a newer release of retvi-nb")
     wanted = _flat(asdict(trainer.recipe))
+    if not saved.keys() <= wanted.keys():
+        raise ValueError(f"{path} is from a run of another model: train into another folder")
     if changed := [f"{name}={value}" for name, value in saved.items() if wanted[name] != value]:
         raise ValueError(
             f"{path} is from a run with {', '.join(changed)}: "
             "repeat those settings to resume it, or train into another folder"
         )
-    for part in PARTS:
-        if state[part]:  # a run that began on a CPU has no scaler state
-            getattr(trainer, part).load_state_dict(state[part])
+    for name, part in trainer.parts.items():
+        if state[name]:  # a run that began on a CPU has no scaler state
+            part.load_state_dict(state[name])
     return state["log"]
 
 

@@ -1,10 +1,10 @@
-"""Everything that decides a training run, and the named profiles."""
+"""Everything that decides a training run of RETVI, and the named profiles."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from retvi_nb.model.design import AS_PRINTED, Design
+from retvi_nb.training.settings import check_settings
 
 PAPER_LOSSES = ("critical", "integrity", "temporal", "fidelity")
 GUIDES = ("attention", "reach", "shape", "context", "fold", "straightness")
@@ -58,12 +58,7 @@ class Recipe:
     background_squeeze: float = 2.0
 
     def __post_init__(self) -> None:
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} must be one of {', '.join(choices)}")
-        for name, value in vars(self).items():
-            if isinstance(value, int | float) and not 0 <= value < float("inf"):
-                raise ValueError(f"{name} must be zero or more, not {value}")
+        check_settings(self, CHOICES)
         if self.width < 64 or self.height < 32:
             raise ValueError("the losses need a width of at least 64 and a height of at least 32")
         if not self.weights():
@@ -75,6 +70,22 @@ class Recipe:
         """The losses in use."""
         names = PAPER_LOSSES * (self.triplets > 0) + GUIDES * (self.triplets + self.stills > 0)
         return {name: getattr(self, name) for name in names if getattr(self, name)}
+
+    def as_printed(self) -> "Recipe":
+        """The same schedule and data with every departure from the paper switched off."""
+        weights: dict[str, Any] = dict.fromkeys(PAPER_LOSSES, 1.0) | dict.fromkeys(GUIDES, 0.0)
+        return replace(
+            self,
+            design=AS_PRINTED,
+            stills=0,
+            augment=False,
+            clip=0.0,
+            relative=False,
+            critical_reading="centred",
+            temporal_reading="layer",
+            fidelity_reading="shared",
+            **weights,
+        )
 
 
 _SMALL = Recipe(width=128, height=72, classifier="resnet18", decay=True)
@@ -104,46 +115,3 @@ PROFILES = {
         extractor="vgg16",
     ),
 }
-
-
-def as_printed(recipe: Recipe) -> Recipe:
-    """The same schedule and data with every departure from the paper switched off."""
-    weights: dict[str, Any] = dict.fromkeys(PAPER_LOSSES, 1.0) | dict.fromkeys(GUIDES, 0.0)
-    return replace(
-        recipe,
-        design=AS_PRINTED,
-        stills=0,
-        augment=False,
-        clip=0.0,
-        relative=False,
-        critical_reading="centred",
-        temporal_reading="layer",
-        fidelity_reading="shared",
-        **weights,
-    )
-
-
-def with_settings(recipe: Recipe, settings: Iterable[str]) -> Recipe:
-    """Apply texts such as 'temporal=0', 'vertical=true' or 'gates=1,2,3,4,5,6'."""
-    own: dict[str, Any] = {}
-    design: dict[str, Any] = {}
-    for setting in settings:
-        name, _, text = setting.partition("=")
-        owner, changes = (recipe.design, design) if name in vars(recipe.design) else (recipe, own)
-        if name == "design" or name not in vars(owner):
-            known = [f.name for f in fields(Recipe)[1:] + fields(Design)]
-            raise ValueError(f"unknown setting {name!r}: choose from {', '.join(known)}")
-        current = getattr(owner, name)
-        try:
-            changes[name] = _parse(text, current)
-        except (ValueError, KeyError):
-            raise ValueError(f"{name} takes a value like {current}, not {text!r}") from None
-    return replace(recipe, design=replace(recipe.design, **design), **own)
-
-
-def _parse(text: str, like: Any) -> Any:
-    if isinstance(like, bool):
-        return {"true": True, "false": False}[text.lower()]
-    if isinstance(like, tuple):
-        return tuple(int(part) for part in text.split(",") if part)
-    return type(like)(text)

@@ -5,22 +5,26 @@ import os
 import time
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from torch.utils.data import DataLoader
 
 from retvi_nb.datasets.locations import data_folder
 from retvi_nb.files import write_csv
 from retvi_nb.model.devices import pick_device
-from retvi_nb.model.network import load_weights, save_weights
+from retvi_nb.model.weights import load_weights, save_weights
 from retvi_nb.progress import progress
 from retvi_nb.training.batches import Batches
 from retvi_nb.training.checkpoints import Log, load_checkpoint, save_checkpoint
+from retvi_nb.training.mask_recipes import MaskRecipe
+from retvi_nb.training.mask_step import MaskTrainer
 from retvi_nb.training.recipes import Recipe
 from retvi_nb.training.step import Trainer
+from retvi_nb.training.stills import Stills
 
 
 def train(
-    recipe: Recipe,
+    recipe: Recipe | MaskRecipe,
     out: str | Path,
     *,
     data: str | Path | None = None,
@@ -30,20 +34,31 @@ def train(
 ) -> Path:
     """Train into the folder `out`, carrying on from its checkpoint if it has one.
 
-    Writes `checkpoint.pt`, `log.csv` and `retvi.safetensors`, and returns the path of the last.
+    Writes `checkpoint.pt`, `log.csv` and `MODEL.safetensors`, and returns the path of the last.
     """
-    checkpoint, weights = Path(out, "checkpoint.pt"), Path(out, "retvi.safetensors")
+    checkpoint, weights = (
+        Path(out, "checkpoint.pt"),
+        Path(out, f"{recipe.design.model}.safetensors"),
+    )
     if weights.exists() and not checkpoint.exists():
         raise FileExistsError(f"{weights} exists with no checkpoint: train into another folder")
-    where, batches = pick_device(device), Batches(recipe, data_folder(data))
-    trainer, total = Trainer(recipe, where), len(batches)
+    where, folder, workers = pick_device(device), data_folder(data), 0
+    batches: Batches | Stills
+    trainer: Trainer | MaskTrainer
+    if isinstance(recipe, MaskRecipe):
+        batches, trainer = Stills(recipe, folder, where), MaskTrainer(recipe, where)
+    else:
+        batches, trainer = Batches(recipe, folder), Trainer(recipe, where)
+        # A GPU needs helpers to keep it fed; on a CPU they would only take its cores.
+        workers = min(4, os.cpu_count() or 1) if where.type == "cuda" else 0
+    total = len(batches)
     log: Log = []
     if checkpoint.exists():
         log = load_checkpoint(trainer, checkpoint)
     elif init:
-        start = load_weights(Path(init))
-        if start.design.gates != recipe.design.gates:
-            raise ValueError(f"{init} has gates at {start.design.gates}, unlike this recipe")
+        start = load_weights(Path(init), type(trainer.model))
+        if start.state_dict().keys() != trainer.model.state_dict().keys():
+            raise ValueError(f"{init} has other layers than this recipe: it is {start.design}")
         trainer.model.load_state_dict(start.state_dict())
     done, seconds = (int(log[-1]["step"]), log[-1]["seconds"]) if log else (0, 0.0)
 
@@ -52,8 +67,7 @@ def train(
         write_csv(Path(out, "log.csv"), log)
         save_weights(trainer.model, weights)
 
-    # A GPU needs helpers to keep it fed; on a CPU they would only take its cores.
-    workers = min(4, os.cpu_count() or 1) if where.type == "cuda" else 0
+    loader: DataLoader[Any]
     loader = DataLoader(batches, batch_size=None, sampler=range(done, total), num_workers=workers)
     every = min(max(total // 100, 1), 100)  # steps averaged into one row of the log
     recent, saved = [], time.monotonic()

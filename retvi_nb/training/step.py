@@ -1,7 +1,5 @@
 """One training step: two networks, two optimisers, mixed precision."""
 
-import math
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -14,6 +12,7 @@ from retvi_nb.render.dense import render_dense
 from retvi_nb.sizes import Size
 from retvi_nb.training import guides, losses
 from retvi_nb.training.batches import Batch
+from retvi_nb.training.optimising import descend, gradient_scaler, mixed_precision, schedule
 from retvi_nb.training.recipes import Recipe
 
 
@@ -34,14 +33,9 @@ class Trainer:
             self.classify = Classifier(recipe.classifier).to(device)
         self.optimiser = torch.optim.Adam(self.model.parameters(), recipe.learning_rate)
         self.disc_optimiser = torch.optim.Adam(self.disc.parameters(), recipe.learning_rate)
-        # float16, as Colab's free GPU has no bfloat16. Its small range needs the scaler,
-        # which skips a step whenever it overflows: it starts low, so short runs lose none.
-        self.scaler = torch.GradScaler("cuda", init_scale=1024, enabled=device.type == "cuda")
-
-    def mixed_precision(self) -> torch.autocast:
-        if self.device.type == "cuda":
-            return torch.autocast("cuda", torch.float16)
-        return torch.autocast("cpu", torch.bfloat16, enabled=self.recipe.cpu_bfloat16)
+        self.scaler = gradient_scaler(device)
+        saved = ("model", "disc", "optimiser", "disc_optimiser", "scaler")
+        self.parts = {name: getattr(self, name) for name in saved}  # what a checkpoint holds
 
     def terms(self, batch: Batch) -> tuple[dict[str, Tensor], Tensor]:
         """Every loss in use, unweighted, and the Q (N, 2, 16, 16) that they came from."""
@@ -50,7 +44,7 @@ class Trainer:
         target = Size(round(source.width * batch.ratio), source.height)
         # The network sees the frame alone: given the foreground, it would be told the answer.
         thumbnails = resize(views[:, :3], Size(THUMBNAIL, THUMBNAIL))
-        with self.mixed_precision():
+        with mixed_precision(self.device, recipe.cpu_bfloat16):
             q, log_attention = self.model(thumbnails, width_ratio(source, target))
         source_xy = deform(q, source, target, recipe.design)
         masks = resize(views[:, 3:], source)
@@ -64,7 +58,7 @@ class Trainer:
         }
         if count := 3 * recipe.triplets:
             frames = resize(views[:count, :3], source)
-            with self.mixed_precision():
+            with mixed_precision(self.device, recipe.cpu_bfloat16):
                 terms |= self.paper_terms(frames, masks[:count], source_xy[:count])
         return terms, q
 
@@ -106,18 +100,11 @@ class Trainer:
         for network, optimiser, loss in jobs:
             optimiser.zero_grad()
             self.scaler.scale(loss).backward(inputs=list(network.parameters()), retain_graph=True)
-        for network, optimiser, _ in jobs:
-            optimiser.param_groups[0]["lr"] = self.learning_rate(progress)
-            self.scaler.unscale_(optimiser)
-            if self.recipe.clip:
-                nn.utils.clip_grad_norm_(network.parameters(), self.recipe.clip)
-            self.scaler.step(optimiser)
+        rate = self.recipe.learning_rate * (schedule(progress) if self.recipe.decay else 1)
+        for _, optimiser, _ in jobs:
+            descend(optimiser, self.scaler, rate, self.recipe.clip)
         self.scaler.update()
         return log
-
-    def learning_rate(self, progress: float) -> float:
-        warm_up, cosine = min(1, 0.1 + 30 * progress), (1 + math.cos(math.pi * progress)) / 2
-        return self.recipe.learning_rate * (warm_up * cosine if self.recipe.decay else 1)
 
     def gradient_norms(self, terms: dict[str, Tensor], q: Tensor) -> dict[str, float]:
         """How hard each weighted loss pushes on Q. Attention is left out: it acts before Q."""

@@ -1,0 +1,48 @@
+"""Any of our networks on disk: its learnt tensors, and the design that they belong to."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+import safetensors
+import safetensors.torch
+import torch
+
+from retvi_nb.files import written_whole
+
+WEIGHTS_FORMAT = 1
+Network = TypeVar("Network", bound=Any)  # has .design_type, .design and .learnt()
+
+
+def save_weights(model: Any, path: Path) -> None:
+    # Convolutions lose nothing in half precision. RETVI's head, which places pixels, would.
+    tensors = {
+        name: (tensor.half() if tensor.dim() == 4 and not name.startswith("head.") else tensor)
+        .cpu()
+        .contiguous()
+        for name, tensor in model.learnt().state_dict().items()
+    }
+    about = {"format": WEIGHTS_FORMAT, "model": model.design.model, "design": asdict(model.design)}
+    with written_whole(path) as scratch:
+        scratch.write_bytes(safetensors.torch.save(tensors, {"retvi": json.dumps(about)}))
+
+
+def load_weights(path: Path, kind: type[Network]) -> Network:
+    """The model of that class in a file that `save_weights` wrote, on the CPU, ready to use."""
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no weights file at {path}")
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            about = json.loads(file.metadata()["retvi"])
+        if about["format"] > WEIGHTS_FORMAT:
+            raise ValueError(f"{path} needs a newer release of retvi-nb")
+        if (found := about.get("model", "retvi")) != kind.design_type.model:
+            raise ValueError(f"{path} holds a {found} model, not a {kind.design_type.model} model")
+        design = {k: tuple(v) if isinstance(v, list) else v for k, v in about["design"].items()}
+        with torch.random.fork_rng(devices=[]):  # loading must not disturb a caller's seed
+            model = kind(kind.design_type(**design))
+        model.learnt().load_state_dict(safetensors.torch.load_file(path))
+    except (safetensors.SafetensorError, KeyError, TypeError, RuntimeError) as error:
+        raise ValueError(f"{path} is damaged, or is not a RETVI .safetensors file") from error
+    return model.eval()
