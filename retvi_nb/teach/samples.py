@@ -8,7 +8,7 @@ from retvi_nb.plan.frames import Pixels
 
 
 def sample_photo(name: str) -> Pixels:
-    """uint8 (H, W, 3): astronaut, chelsea, coffee, gravel or rocket."""
+    """uint8 (H, W, 3): astronaut, bunny, chelsea, coffee, gravel or rocket."""
     return np.array(Image.open(SAMPLES / f"{name}.jpg"))
 
 
