@@ -4,16 +4,18 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from retvi_nb.importance.choosing import importance_map
     from retvi_nb.plan.measures import measure
     from retvi_nb.plan.plan import Plan
     from retvi_nb.planning import make_plan
     from retvi_nb.retargeting import retarget
 
-__all__ = ["Plan", "make_plan", "measure", "retarget"]
+__all__ = ["Plan", "importance_map", "make_plan", "measure", "retarget"]
 
 # Loaded on first use: the import stays instant, and training works without a video decoder.
 _HOMES = {
     "Plan": "plan.plan",
+    "importance_map": "importance.choosing",
     "make_plan": "planning",
     "measure": "plan.measures",
     "retarget": "retargeting",

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from retvi_nb.datasets.locations import data_folder
+from retvi_nb.datasets.locations import SPLITS, data_folder
+from retvi_nb.importance import MAPS
 from retvi_nb.methods import DEFAULT_METHOD, METHODS
 from retvi_nb.sizes import parse_size
 from retvi_nb.training.mask_recipes import FUSION_PROFILES, PLUS_PROFILES
@@ -26,6 +27,12 @@ def _retarget(**options: Any) -> None:
     from retvi_nb.retargeting import retarget
 
     print(retarget(**options))
+
+
+def _importance(**options: Any) -> None:
+    from retvi_nb.retargeting import write_importance
+
+    print(write_importance(**options))
 
 
 def _train(
@@ -48,18 +55,25 @@ def _train(
 def _evaluate(
     methods: Sequence[str] = tuple(METHODS),
     sizes: Sequence[str] = ("270x480", "427x480"),
+    maps: Sequence[str] = (),
     split: str = "val",
     data: str | None = None,
     out: str | None = None,
     **options: Any,
 ) -> None:
     from retvi_nb.datasets.davis import davis
-    from retvi_nb.evaluation import evaluate, summary
+    from retvi_nb.datasets.duts import duts, ecssd
+    from retvi_nb.evaluation import evaluate, evaluate_maps, summary
     from retvi_nb.files import write_csv
 
-    targets = [parse_size(size) for size in sizes]
-    rows = evaluate(davis(data_folder(data), split), methods, targets, **options)
-    print(summary(rows))
+    folder, targets = data_folder(data), [parse_size(size) for size in sizes]
+    if maps:
+        photos = ecssd(folder) if split == "val" else duts(folder, split)
+        rows = evaluate_maps(photos, maps, options.get("weights"), options.get("device"))
+        print(summary(rows, ["map"], ["max_f", "mae"]))
+    else:
+        rows = evaluate(davis(folder, split), methods, targets, **options)
+        print(summary(rows))
     if out:
         write_csv(Path(out), rows)
 
@@ -87,8 +101,6 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     retarget = command("retarget", _retarget, "Retarget a video or a photo.")
-    retarget.add_argument("source", metavar="IN")
-    retarget.add_argument("output", metavar="OUT")
     shape = retarget.add_mutually_exclusive_group(required=True)
     shape.add_argument("--aspect", help="such as 9:16; keeps one side and shrinks the other")
     shape.add_argument("--size", help="such as 640x720")
@@ -96,7 +108,15 @@ def build_parser() -> argparse.ArgumentParser:
     retarget.add_argument("--method", choices=METHODS, help=f"default: {DEFAULT_METHOD}")
     retarget.add_argument("--crf", type=int, help="video quality, 0 (best) to 51; default: 20")
     retarget.add_argument("--preset", help="x264's speed preset; default: veryfast")
-    retarget.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
+    mask = "a picture, white where it applies, or a box as LEFT,TOP,WIDTH,HEIGHT"
+    retarget.add_argument("--protect", metavar="MASK", help=f"seam: what must stay; {mask}")
+    retarget.add_argument("--remove", metavar="MASK", help="seam: what must go")
+
+    importance = command("importance", _importance, "Write a photo's importance map as a picture.")
+    for sub in (retarget, importance):
+        sub.add_argument("source", metavar="IN")
+        sub.add_argument("output", metavar="OUT")
+        sub.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
 
     train = command("train", _train, "Train a network, or resume the run that is in --out.")
     train.add_argument("--model", choices=MODELS, help="default: retvi")
@@ -116,20 +136,30 @@ def build_parser() -> argparse.ArgumentParser:
         help="change the recipe, such as temporal=0 seed=1",
     )
 
-    evaluate = command("evaluate", _evaluate, "Measure methods on DAVIS.")
-    evaluate.add_argument("--methods", nargs="+", choices=METHODS, help="default: all")
+    evaluate = command("evaluate", _evaluate, "Measure methods on DAVIS, or maps on ECSSD.")
+    what = evaluate.add_mutually_exclusive_group()
+    what.add_argument("--methods", nargs="+", choices=METHODS, help="default: all")
+    what.add_argument("--maps", nargs="+", choices=MAPS, help="score importance maps instead")
     evaluate.add_argument("--sizes", nargs="+", help="default: 270x480 427x480")
-    evaluate.add_argument("--split", help="val (default), holdout or train")
+    evaluate.add_argument("--split", choices=SPLITS, help="default: val")
     evaluate.add_argument("--out", help="a CSV file for the rows of each sequence")
 
     download = command("download", _download, "Fetch and unpack official data sets.")
     download.add_argument("names", nargs="+", metavar="NAME", help="davis, duts or ecssd")
 
+    for sub in (retarget, importance, evaluate):
+        sub.add_argument("--importance", choices=MAPS, help="for seam and patch; default: fusion")
+        sub.add_argument("--weights", help="your own .safetensors file, from retvi train")
     for sub in (retarget, evaluate):
-        sub.add_argument("--weights", help="retvi: your own .safetensors file")
+        sub.add_argument("--energy", help="seam: forward (default) or backward")
+        sub.add_argument("--recompute", type=int, help="seam: seams between maps; default: never")
+        sub.add_argument("--alpha", type=float, help="patch: Lin's weight, such as 0.8")
+        sub.add_argument("--stiffness", type=float, help="patch: of the subject; 0 as printed")
+        sub.add_argument("--span", type=int, help="patch: frames that share their patches")
+        sub.add_argument("--temporal", type=float, help="patch: the pull of the frame before")
         sub.add_argument("--theta", type=float, help="retvi: scales the field; default: 1")
         sub.add_argument("--smoothing", type=float, help="retvi: sigma over time, in frames")
-    for sub in (retarget, train, evaluate):
+    for sub in (retarget, importance, train, evaluate):
         sub.add_argument("--device", help="cpu or cuda; default: cuda where there is one")
     for sub in (train, evaluate, download):
         sub.add_argument("--data", help="the folder of data sets; default: $RETVI_DATA or ./data")

@@ -4,6 +4,7 @@ from typing import Any
 
 from retvi_nb.methods import find_method
 from retvi_nb.plan.frames import ArrayFrame, Pixels, as_clip, size_of
+from retvi_nb.plan.packing import packed
 from retvi_nb.plan.plan import Plan
 from retvi_nb.progress import progress
 from retvi_nb.sizes import checked_size
@@ -24,4 +25,4 @@ def make_plan(
     )
     warps = find_method(method, **options)(map(ArrayFrame, clip), source, target)
     bar = progress(warps, "Planning", "frame", total=len(clip), leave=False)
-    return Plan(source, list(bar))
+    return Plan(source, list(map(packed, bar) if len(clip) > 1 else bar))

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from retvi_nb.files import written_whole
 from retvi_nb.media import photo, video_out
 from retvi_nb.media.video_in import VideoFrame, VideoReader, open_input
 from retvi_nb.methods import Method, find_method
+from retvi_nb.parallel import in_threads
 from retvi_nb.progress import progress
 from retvi_nb.sizes import Size, target_size
 
@@ -61,6 +61,23 @@ def retarget(
     return output
 
 
+def write_importance(
+    source: str | Path, output: str | Path, overwrite: bool = False, **options: Any
+) -> Path:
+    """Save a photo's importance map, in grey. `options` go to `importance_map`."""
+    from retvi_nb.importance.choosing import importance_map  # SciPy, which a crop need not wait for
+
+    source, output = Path(source).expanduser(), Path(output).expanduser()
+    if source.suffix.lower() not in photo.SUFFIXES:
+        raise ValueError(f"{source.name} is not a photo: give one of {', '.join(photo.SUFFIXES)}")
+    _check_paths(source, output, overwrite)
+    picture = photo.read_photo(source)
+    grey = 255 * importance_map(picture.rgb(picture.size), **options)
+    with written_whole(output) as scratch:
+        photo.write_photo(photo.Photo(grey.round().astype("uint8"), None), scratch)
+    return output
+
+
 def _check_paths(source: Path, output: Path, overwrite: bool) -> None:
     if not source.is_file():
         raise FileNotFoundError(f"there is no file at {source}")
@@ -94,10 +111,6 @@ def _retargeted(
             yield frame
 
     warps = method(watched(), reader.size, target)
-    rendering: deque[Future[av.VideoFrame]] = deque()  # goes on while later frames are planned
-    with ThreadPoolExecutor(RENDERERS) as pool:
-        for warp in progress(warps, "Retargeting", "frame", total=reader.expected_frames()):
-            rendering.append(pool.submit(waiting.popleft().warped, warp))
-            if len(rendering) > 2 * RENDERERS:
-                yield rendering.popleft().result()
-        yield from (frame.result() for frame in rendering)
+    bar = progress(warps, "Retargeting", "frame", total=reader.expected_frames())
+    # Rendering goes on while later frames are planned.
+    return in_threads(VideoFrame.warped, ((waiting.popleft(), warp) for warp in bar), RENDERERS)

@@ -21,6 +21,10 @@ class Size(NamedTuple):
     def turned(self) -> "Size":
         return Size(self.height, self.width)
 
+    def within(self, longest: int) -> "Size":
+        """The same shape, made smaller if a side is longer than that."""
+        return Size(*(max(1, round(side * min(1, longest / max(self)))) for side in self))
+
     def even(self) -> "Size":
         """The size that 4:2:0 video can hold: odd sides lose one pixel."""
         return Size(*(max(2, side - side % 2) for side in self))

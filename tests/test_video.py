@@ -52,7 +52,8 @@ def sound_packets(path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_file_shows_what_the_plan_of_its_frames_shows(tmp_path, left_subject, method):
-    source = write_clip(tmp_path / "in.mp4", left_subject[0])
+    # Small enough that patch segments the frames themselves, and not two libraries' thumbnails.
+    source = write_clip(tmp_path / "in.mp4", left_subject[0][:3, :, :320])
     result, _ = read_clip(
         retarget(source, tmp_path / "out.mp4", aspect="9:16", method=method, crf=8)
     )

@@ -3,8 +3,8 @@
 from pathlib import Path, PurePosixPath
 
 from retvi_nb.datasets.clips import StoredClip, jpegs, stored_clip
+from retvi_nb.datasets.locations import SPLITS
 
-SPLITS = ("train", "holdout", "val")
 # By name, so that they are the same in both editions and no model ever trains on them.
 HOLDOUT = ("bus", "flamingo", "lucia", "paragliding", "train")
 

@@ -7,9 +7,11 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the samples and results inside the package; a checkout keeps them beside it.
 _DATA = _PACKAGE if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "data"
 
+SPLITS = ("train", "holdout", "val")
 SAMPLES = _DATA / "samples"
 RESULTS = _DATA / "results"
 SHIPPED_WEIGHTS = _PACKAGE / "weights" / "retvi.safetensors"
+FUSION_WEIGHTS = _PACKAGE / "weights" / "fusion.safetensors"
 
 
 def data_folder(folder: str | Path | None = None) -> Path:

@@ -19,6 +19,8 @@ METHODS = {
     "scale": "retvi_nb.methods.baselines:scale",
     "crop": "retvi_nb.methods.baselines:crop",
     "pad": "retvi_nb.methods.baselines:pad",
+    "seam": "retvi_nb.methods.seam:seam",
+    "patch": "retvi_nb.methods.patch:patch",
     "retvi": "retvi_nb.methods.retvi:retvi",
 }
 DEFAULT_METHOD = "retvi"
@@ -26,16 +28,19 @@ DEFAULT_METHOD = "retvi"
 Method = Callable[[Iterable[Frame], Size, Size], Iterator[Warp]]
 
 
+def option_names(name: str) -> list[str]:
+    if name not in METHODS:
+        raise ValueError(f"unknown method {name!r}: choose from {', '.join(METHODS)}")
+    return list(inspect.signature(resolve_name(METHODS[name])).parameters)[3:]
+
+
 def find_method(name: str | None, **options: Any) -> Method:
     """The named method with its options filled in. An option that is None is not given."""
     name = name or DEFAULT_METHOD
-    if name not in METHODS:
-        raise ValueError(f"unknown method {name!r}: choose from {', '.join(METHODS)}")
-    method = resolve_name(METHODS[name])
-    accepted = list(inspect.signature(method).parameters)[3:]
+    accepted = option_names(name)
     given = {option: value for option, value in options.items() if value is not None}
     if "device" not in accepted:  # any method may be told where to run; some have no choice
         given.pop("device", None)
     if unknown := sorted(given.keys() - accepted):
         raise ValueError(f"the method {name} has no option {', '.join(unknown)}")
-    return partial(method, **given)
+    return partial(resolve_name(METHODS[name]), **given)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from retvi_nb.plan.frames import Pixels, as_clip, size_of
+from retvi_nb.plan.packing import PackedWarp, unpacked
 from retvi_nb.plan.warp import Floats, Warp
 from retvi_nb.progress import progress
 from retvi_nb.sizes import Size
@@ -16,7 +17,7 @@ from retvi_nb.sizes import Size
 @dataclass(frozen=True)
 class Plan:
     source: Size
-    warps: Sequence[Warp] = field(repr=False)  # one for each frame
+    warps: Sequence[Warp | PackedWarp] = field(repr=False)  # one for each frame
 
     def __len__(self) -> int:
         return len(self.warps)
@@ -27,7 +28,7 @@ class Plan:
 
     def source_xy(self, t: int = 0) -> Floats:
         """float32 (height, width, 2): the source x, y of each pixel of frame t; NaN if padded."""
-        return self.warps[t].source_xy()
+        return unpacked(self.warps[t]).source_xy()
 
     def render(self, frames: Pixels) -> Pixels:
         """uint8 (T, H, W, 3) -> (T, height, width, 3), or the same for one photo without T."""
@@ -42,7 +43,7 @@ class Plan:
         results = np.empty((len(clip), self.target.height, self.target.width, 3), np.uint8)
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # the renderer releases the GIL
             jobs = pool.map(
-                lambda t: render(clip[t], self.warps[t], out=results[t]), range(len(clip))
+                lambda t: render(clip[t], unpacked(self.warps[t]), out=results[t]), range(len(clip))
             )
             list(progress(jobs, "Rendering", "frame", total=len(clip), leave=False))
         return results if np.ndim(frames) == 4 else results[0]

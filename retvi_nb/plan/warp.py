@@ -19,11 +19,15 @@ class Warp:
     Each is a table whose rows and columns are spread evenly from the first output pixel to the
     last. So (1, width) says "the same in every row", (17, 65) is a mesh that is interpolated,
     and (height, width) gives every pixel its own value.
+
+    A `sharp` warp has cut pixels out, as seam carving does. It is drawn without the filter that
+    would blend them back in.
     """
 
     x: Floats
     y: Floats
     size: Size
+    sharp: bool = False
 
     def maps(self) -> tuple[Floats, Floats]:
         """x and y for every pixel, each (height or 1, width or 1)."""
@@ -38,12 +42,15 @@ class Warp:
 
     def turned(self) -> "Warp":
         """The same warp for the transposed picture: width and height change places."""
-        return Warp(self.y.T, self.x.T, self.size.turned())
+        return Warp(self.y.T, self.x.T, self.size.turned(), self.sharp)
 
     def halved(self) -> "Warp":
         """The same warp for half-size planes, which is how video stores colour."""
-        x, y = ((_spread(table, self.size, halve=True) - 0.5) / 2 for table in (self.x, self.y))
-        return Warp(x, y, Size(self.size.width // 2, self.size.height // 2))
+        if self.sharp:  # the middle of a pair of pixels could lie in what was cut out
+            x, y = (table[::2, ::2] / np.float32(2) for table in self.maps())
+        else:
+            x, y = ((_spread(t, self.size, halve=True) - 0.5) / 2 for t in (self.x, self.y))
+        return Warp(x, y, Size(self.size.width // 2, self.size.height // 2), self.sharp)
 
 
 def _spread(table: Floats, size: Size, halve: bool = False) -> Floats:

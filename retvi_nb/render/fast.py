@@ -8,14 +8,12 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from retvi_nb.compiling import compiled
 from retvi_nb.plan.warp import Floats, Warp
 
 Array = NDArray[Any]
-# Everything that lets loops vectorise, except the promise of no NaN: padding is NaN.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz"})
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
@@ -33,7 +31,7 @@ def render(image: Array, warp: Warp, black: int = 0, out: Array | None = None) -
         array.flags.writeable = False
     # A tuple's length is known when compiling, so the loops over channels unroll.
     fill = (np.float32(black),) * (source.shape[1] // width)
-    _render(source, x, y, fill, out.reshape(len(out), -1))
+    _render(source, x, y, warp.sharp, fill, out.reshape(len(out), -1))
     return out
 
 
@@ -46,7 +44,7 @@ def _smaller(a: np.float32, b: np.float32) -> np.float32:
 
 
 @compiled
-def _taps(table: Floats, row: int, length: int) -> tuple[Array, Floats]:
+def _taps(table: Floats, row: int, length: int, sharp: bool) -> tuple[Array, Floats]:
     """One row of coordinates -> indices and weights, each (taps, columns). No weight on padding."""
     here, count = table[row], table.shape[1]
     beside = np.full(count + 2, np.nan, np.float32)
@@ -59,7 +57,7 @@ def _taps(table: Floats, row: int, length: int) -> tuple[Array, Floats]:
     for j in range(count):
         across = _smaller(here[j] - beside[j], here[j] - beside[j + 2])
         down = _smaller(here[j] - above[j], here[j] - below[j])
-        radius[j] = max(ONE, np.sqrt(across * across + down * down))
+        radius[j] = ONE if sharp else max(ONE, np.sqrt(across * across + down * down))
         inside = (here[j] > -ONE) & (here[j] < last + ONE)
         centre[j] = min(max(here[j], ZERO), last) if inside else np.float32(-1e9)
         first[j] = max(np.floor(centre[j] - radius[j]) + ONE, ZERO)
@@ -80,7 +78,9 @@ def _taps(table: Floats, row: int, length: int) -> tuple[Array, Floats]:
 
 
 @compiled
-def _render(source: Array, x: Floats, y: Floats, fill: tuple[Any, ...], out: Array) -> None:
+def _render(
+    source: Array, x: Floats, y: Floats, sharp: bool, fill: tuple[Any, ...], out: Array
+) -> None:
     """source (H, W * C), x (h or 1, w), y (h, w or 1) -> out (h, w * C)."""
     channels, count = len(fill), x.shape[1]
     height, width = len(source), source.shape[1] // channels
@@ -89,9 +89,9 @@ def _render(source: Array, x: Floats, y: Floats, fill: tuple[Any, ...], out: Arr
     level = y.shape[1] == 1
     for i in range(len(out)):
         if i == 0 or len(x) > 1:
-            columns, column_weights = _taps(x, i, width)
+            columns, column_weights = _taps(x, i, width, sharp)
             start, stop = columns[0].min() * channels, (columns[-1].max() + 1) * channels
-        rows, row_weights = _taps(y, i, height)
+        rows, row_weights = _taps(y, i, height, sharp)
         total[:] = 0
         if level:
             part = line[start:stop]

@@ -1,0 +1,79 @@
+"""Maps by name, and what the operators make of them."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retvi_nb.datasets.locations import FUSION_WEIGHTS
+from retvi_nb.importance import MAPS
+from retvi_nb.importance.classical import gradient_energy, spectral_residual
+from retvi_nb.plan.frames import Pixels, as_clip, resized_map
+from retvi_nb.plan.warp import Floats
+from retvi_nb.sizes import Size
+
+Finder = Callable[[Pixels], Floats]
+Importance = str | Finder | NDArray[Any]
+
+
+def finder(name: str, weights: str | Path | None = None, device: str | None = None) -> Finder:
+    """The function from a photo to the named map."""
+    if name not in MAPS:
+        raise ValueError(f"unknown importance {name!r}: choose from {', '.join(MAPS)}")
+    if name != "fusion":
+        if weights:
+            raise ValueError(f"the {name} map has no weights")
+        return gradient_energy if name == "gradient" else spectral_residual
+    from retvi_nb.importance.learned import fusion_map, fusion_model  # only now load PyTorch
+
+    return partial(fusion_map, model=fusion_model(Path(weights or FUSION_WEIGHTS), device))
+
+
+def importance_map(
+    photo: Pixels,
+    importance: str = "fusion",
+    weights: str | Path | None = None,
+    device: str | None = None,
+) -> Floats:
+    """uint8 RGB (H, W, 3) -> float32 (H, W) in [0, 1]. A clip (T, H, W, 3) gives (T, H, W)."""
+    clip, find = as_clip(photo), finder(importance, weights, device)
+    maps = np.stack([find(frame) for frame in clip]).clip(0, 1)
+    return maps if np.ndim(photo) == 4 else maps[0]
+
+
+def graded(subject: Floats, edges: Floats) -> Floats:
+    """A map of the subject calls all else worthless. Edges say what to spare among that."""
+    return 0.05 + 0.7 * subject + 0.25 * edges
+
+
+def operator_importance(
+    importance: Importance, source: Size, weights: str | Path | None, device: str | None
+) -> Finder:
+    """A named map of the subject is graded. A user's own function or array is used as it is."""
+    if isinstance(importance, str):
+        find = finder(importance, weights, device)
+        if importance == "gradient":
+            return find
+        return lambda photo: graded(find(photo), gradient_energy(photo))
+    if weights:
+        raise ValueError("weights are for the fusion map, not for your own importance")
+    if callable(importance):
+        return lambda photo: _checked(importance(photo), _size(photo))
+    given = _checked(importance, source)
+    return lambda photo: resized_map(given, _size(photo))
+
+
+def _size(photo: Pixels) -> Size:
+    return Size(photo.shape[1], photo.shape[0])
+
+
+def _checked(importance: Any, size: Size) -> Floats:
+    values = np.ascontiguousarray(importance, np.float32)
+    if values.shape != size.turned():
+        raise ValueError(f"importance must have the shape {(*size.turned(),)}, not {values.shape}")
+    if not (values.min() >= 0 and values.max() <= 1 + 1e-5):
+        raise ValueError(f"importance must be from 0 to 1, not {values.min()} to {values.max()}")
+    return values

@@ -1,0 +1,1 @@
+"""Patch-based warping (Lin et al.): segment, weigh the patches, and solve for a mesh."""

@@ -1,0 +1,1 @@
+"""Seam carving (Avidan and Shamir), with forward energy (Rubinstein, Shamir and Avidan)."""
