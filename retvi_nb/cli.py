@@ -16,7 +16,7 @@ from retvi_nb.training.mask_recipes import FUSION_PROFILES, PLUS_PROFILES
 from retvi_nb.training.recipes import PROFILES
 from retvi_nb.training.settings import with_settings
 
-MODELS: dict[str, dict[str, Any]] = {
+RECIPES: dict[str, dict[str, Any]] = {
     "retvi": PROFILES,
     "fusion": FUSION_PROFILES,
     "plus": PLUS_PROFILES,
@@ -42,9 +42,9 @@ def _train(
     settings: Sequence[str] = (),
     **options: Any,
 ) -> None:
-    if profile not in MODELS[model]:
-        raise ValueError(f"{model} has the profiles {', '.join(MODELS[model])}, not {profile!r}")
-    recipe = MODELS[model][profile]
+    if profile not in RECIPES[model]:
+        raise ValueError(f"{model} has the profiles {', '.join(RECIPES[model])}, not {profile!r}")
+    recipe = RECIPES[model][profile]
     recipe = with_settings(recipe.as_printed() if printed else recipe, settings)
     from retvi_nb.training.run import train
 
@@ -106,10 +106,13 @@ def build_parser() -> argparse.ArgumentParser:
     shape.add_argument("--size", help="such as 640x720")
     shape.add_argument("--ratio", type=float, help="multiplies the width, such as 0.5")
     retarget.add_argument("--method", choices=METHODS, help=f"default: {DEFAULT_METHOD}")
+    retarget.add_argument("--preview", action="store_true", help="show the plan beside the result")
     retarget.add_argument("--crf", type=int, help="video quality, 0 (best) to 51; default: 20")
     retarget.add_argument("--preset", help="x264's speed preset; default: veryfast")
     mask = "a picture, white where it applies, or a box as LEFT,TOP,WIDTH,HEIGHT"
-    retarget.add_argument("--protect", metavar="MASK", help=f"seam: what must stay; {mask}")
+    retarget.add_argument(
+        "--protect", metavar="MASK", help=f"retvi-plus, seam: what must stay; {mask}"
+    )
     retarget.add_argument("--remove", metavar="MASK", help="seam: what must go")
 
     importance = command("importance", _importance, "Write a photo's importance map as a picture.")
@@ -119,8 +122,8 @@ def build_parser() -> argparse.ArgumentParser:
         sub.add_argument("--overwrite", action="store_true", help="replace OUT if it exists")
 
     train = command("train", _train, "Train a network, or resume the run that is in --out.")
-    train.add_argument("--model", choices=MODELS, help="default: retvi")
-    profiles = "; ".join(f"{model}: {', '.join(names)}" for model, names in MODELS.items())
+    train.add_argument("--model", choices=RECIPES, help="default: retvi")
+    profiles = "; ".join(f"{model}: {', '.join(names)}" for model, names in RECIPES.items())
     train.add_argument("--profile", help=f"{profiles}; default: quick")
     train.add_argument("--out", help="the run's folder; default: in runs/")
     train.add_argument("--init", help="a .safetensors file to start from")
@@ -148,9 +151,10 @@ def build_parser() -> argparse.ArgumentParser:
     download.add_argument("names", nargs="+", metavar="NAME", help="davis, duts or ecssd")
 
     for sub in (retarget, importance, evaluate):
-        sub.add_argument("--importance", choices=MAPS, help="for seam and patch; default: fusion")
+        sub.add_argument("--importance", choices=MAPS, help="seam, patch: default: fusion")
         sub.add_argument("--weights", help="your own .safetensors file, from retvi train")
     for sub in (retarget, evaluate):
+        sub.add_argument("--context", type=float, help="retvi-plus: 0 crops, 1 shows everything")
         sub.add_argument("--energy", help="seam: forward (default) or backward")
         sub.add_argument("--recompute", type=int, help="seam: seams between maps; default: never")
         sub.add_argument("--alpha", type=float, help="patch: Lin's weight, such as 0.8")
@@ -160,7 +164,7 @@ def build_parser() -> argparse.ArgumentParser:
         sub.add_argument("--theta", type=float, help="retvi: scales the field; default: 1")
         sub.add_argument("--smoothing", type=float, help="retvi: sigma over time, in frames")
     for sub in (retarget, importance, train, evaluate):
-        sub.add_argument("--device", help="cpu or cuda; default: cuda where there is one")
+        sub.add_argument("--device", help="cpu or cuda; default: whichever suits the job")
     for sub in (train, evaluate, download):
         sub.add_argument("--data", help="the folder of data sets; default: $RETVI_DATA or ./data")
     return parser

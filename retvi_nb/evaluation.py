@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retvi_nb.datasets.clips import Clip, as_arrays
-from retvi_nb.datasets.locations import FUSION_WEIGHTS, SHIPPED_WEIGHTS
+from retvi_nb.datasets.locations import FUSION_WEIGHTS, SHIPPED_WEIGHTS, WEIGHTS
 from retvi_nb.importance.choosing import finder
 from retvi_nb.importance.scores import map_scores
-from retvi_nb.methods import option_names
-from retvi_nb.model.weights import model_in
+from retvi_nb.methods import MODELS, own_options, takes_weights
 from retvi_nb.plan.frames import Pixels
 from retvi_nb.plan.measures import MEASURES, measure
 from retvi_nb.planning import make_plan
@@ -23,7 +22,6 @@ from retvi_nb.sizes import Size
 
 Row = dict[str, Any]
 COLUMNS = (*MEASURES, "intact_mirrored")
-SHIPPED = {"retvi": SHIPPED_WEIGHTS, "seam": FUSION_WEIGHTS, "patch": FUSION_WEIGHTS}
 SLOW = ("seam",)  # measured on `subset` alone
 
 
@@ -39,13 +37,12 @@ def subset(frames: Pixels, masks: NDArray[Any]) -> tuple[Pixels, NDArray[Any], r
 
 def options_for(method: str, options: dict[str, Any]) -> dict[str, Any]:
     """Those that the method takes. Weights go only where they replace a model of their kind."""
-    own = {name: value for name, value in options.items() if name in option_names(method)}
-    if method in SHIPPED and own.get("importance", "fusion") == "fusion":
-        given = Path(own.get("weights", SHIPPED[method]))
-        return own | {
-            "weights": given if model_in(given) == model_in(SHIPPED[method]) else SHIPPED[method]
-        }
-    return {name: value for name, value in own.items() if name != "weights"}
+    own = own_options(method, options)
+    given = own.pop("weights", None)
+    if method in MODELS and own.get("importance", MODELS[method]) == MODELS[method]:
+        fits = given and takes_weights(method, given)
+        own["weights"] = given if fits else WEIGHTS / f"{MODELS[method]}.safetensors"
+    return own
 
 
 def evaluate(

@@ -15,6 +15,7 @@ from retvi_nb.media.video_in import VideoFrame, VideoReader, open_input
 from retvi_nb.methods import Method, find_method
 from retvi_nb.parallel import in_threads
 from retvi_nb.progress import progress
+from retvi_nb.render.preview import beside, panel_sizes
 from retvi_nb.sizes import Size, target_size
 
 RENDERERS = 3  # threads
@@ -31,12 +32,14 @@ def retarget(
     crf: int = 20,
     preset: str = "veryfast",
     overwrite: bool = False,
+    preview: bool = False,
     **options: Any,
 ) -> Path:
     """Retarget a video or a photo, and return the path of the result.
 
     Give one of `aspect` ("9:16"), `size` ("640x720") and `ratio` (0.5, of the width).
-    `crf` and `preset` go to the video encoder, and `options` to the method.
+    `crf` and `preset` go to the video encoder, and `options` to the method. `preview` writes a
+    small picture of the plan beside the result, instead of the result alone.
     """
     source, output = Path(source).expanduser(), Path(output).expanduser()
     _check_paths(source, output, overwrite)
@@ -44,17 +47,23 @@ def retarget(
         picture = photo.read_photo(source)
         target = target_size(picture.size, aspect, size, ratio)
         (warp,) = find_method(method, **options)([picture], picture.size, target)
+        if preview:
+            result = photo.Photo(beside(picture.rgb(picture.size), warp), None)
+        else:
+            result = picture.warped(warp)
         with written_whole(output) as scratch:
-            photo.write_photo(picture.warped(warp), scratch)
+            photo.write_photo(result, scratch)
         return output
     try:
         with open_input(source) as container:
             reader = VideoReader(container, source)
             target = target_size(reader.size, aspect, size, ratio).even()
-            frames = _retargeted(reader, find_method(method, **options), target)
+            planner = find_method(method, **{"rate": float(reader.rate)} | options)
+            frames = _retargeted(reader, planner, target, preview)
+            written = panel_sizes(reader.size, target)[-1] if preview else target
             # The codecs already fill every core; idle maths threads would only spin against them.
             with written_whole(output) as scratch, threadpool_limits(1), closing(frames):
-                video_out.write_video(frames, reader, target, scratch, crf, preset)
+                video_out.write_video(frames, reader, written, scratch, crf, preset)
     except av.FFmpegError as error:
         kind = OSError if isinstance(error, OSError) else ValueError
         raise kind(f"cannot retarget {source} to {output}: {error.strerror}") from error
@@ -101,7 +110,7 @@ def _check_paths(source: Path, output: Path, overwrite: bool) -> None:
 
 
 def _retargeted(
-    reader: VideoReader, method: Method, target: Size
+    reader: VideoReader, method: Method, target: Size, preview: bool
 ) -> Generator[av.VideoFrame, None, None]:
     waiting: deque[VideoFrame] = deque()  # frames that the method has seen and not yet planned
 
@@ -112,5 +121,7 @@ def _retargeted(
 
     warps = method(watched(), reader.size, target)
     bar = progress(warps, "Retargeting", "frame", total=reader.expected_frames())
-    # Rendering goes on while later frames are planned.
-    return in_threads(VideoFrame.warped, ((waiting.popleft(), warp) for warp in bar), RENDERERS)
+    jobs = ((waiting.popleft(), warp) for warp in bar)
+    if preview:
+        return (frame.showing(beside(frame.rgb(reader.size), warp)) for frame, warp in jobs)
+    return in_threads(VideoFrame.warped, jobs, RENDERERS)  # while later frames are planned

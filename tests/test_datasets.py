@@ -58,7 +58,7 @@ def test_evaluate_writes_a_row_for_each_method_and_sequence(tmp_path, monkeypatc
     ]
     assert float(rows[0]["natural"]) == 0.25 and rows[0]["intact"] == rows[0]["intact_mirrored"]
     assert float(rows[2]["intact"]) > float(rows[2]["intact_mirrored"])
-    assert "| scale  | 24x54 |" in capsys.readouterr().out
+    assert "| scale | 24x54 |" in capsys.readouterr().out
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ def test_which_side_retvi_changes(target, expected):
 def test_methods_read_only_a_little_ahead(left_subject, method):
     stream = iter([ArrayFrame(left_subject[0][0])] * 1000)
     next(find_method(method)(stream, Size(480, 270), Size(152, 270)))
-    assert len(list(stream)) >= 1000 - 32
+    assert len(list(stream)) >= 1000 - 80
 
 
 def test_smoothing_is_a_gaussian_that_stops_at_cuts():
@@ -139,6 +139,6 @@ def test_a_lunge_at_the_camera_is_not_a_cut():
 def test_retvi_does_not_drift_across_a_cut(left_subject):
     first = left_subject[0]
     second, _ = as_arrays(MadeClip("coffee", "gravel", 0.8, 0.8, length=6))
-    whole = make_plan(np.concatenate([first, second]), 152, 270)
-    assert whole.source_xy(5) == approx(make_plan(first, 152, 270).source_xy(5), abs=0.01)
-    assert whole.source_xy(6) == approx(make_plan(second, 152, 270).source_xy(0), abs=0.01)
+    whole = make_plan(np.concatenate([first, second]), 152, 270, "retvi")
+    assert whole.source_xy(5) == approx(make_plan(first, 152, 270, "retvi").source_xy(5), abs=0.01)
+    assert whole.source_xy(6) == approx(make_plan(second, 152, 270, "retvi").source_xy(0), abs=0.01)

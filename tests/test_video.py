@@ -8,7 +8,7 @@ from pytest import approx
 from retvi_nb import make_plan, retarget
 from retvi_nb.datasets.locations import SAMPLES
 from retvi_nb.media.video_in import VideoFrame
-from retvi_nb.methods import METHODS
+from retvi_nb.methods import METHODS, own_options
 
 # Red on the left and blue on the right, with a white top-left corner.
 CARD = np.zeros((48, 96, 3), np.uint8)
@@ -53,12 +53,14 @@ def sound_packets(path):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_file_shows_what_the_plan_of_its_frames_shows(tmp_path, left_subject, method):
     # Small enough that patch segments the frames themselves, and not two libraries' thumbnails.
-    source = write_clip(tmp_path / "in.mp4", left_subject[0][:3, :, :320])
+    frames, masks = (array[:3, :, :320] for array in left_subject)
+    source = write_clip(tmp_path / "in.mp4", frames)
+    options = own_options(method, {"importance": masks[0]})
     result, _ = read_clip(
-        retarget(source, tmp_path / "out.mp4", aspect="9:16", method=method, crf=8)
+        retarget(source, tmp_path / "out.mp4", aspect="9:16", method=method, crf=8, **options)
     )
     frames, _ = read_clip(source)
-    expected = make_plan(frames, 152, 270, method).render(frames)
+    expected = make_plan(frames, 152, 270, method, **options).render(frames)
     assert result.shape == expected.shape
     assert np.abs(result.astype(int) - expected).mean() < 4
 

@@ -10,8 +10,11 @@ _DATA = _PACKAGE if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "data
 SPLITS = ("train", "holdout", "val")
 SAMPLES = _DATA / "samples"
 RESULTS = _DATA / "results"
-SHIPPED_WEIGHTS = _PACKAGE / "weights" / "retvi.safetensors"
-FUSION_WEIGHTS = _PACKAGE / "weights" / "fusion.safetensors"
+WEIGHTS = _PACKAGE / "weights"
+SHIPPED_WEIGHTS = WEIGHTS / "retvi.safetensors"
+FUSION_WEIGHTS = WEIGHTS / "fusion.safetensors"
+PLUS_WEIGHTS = WEIGHTS / "plus.safetensors"
+PLUS_GRAPH = WEIGHTS / "plus.onnx"
 
 
 def data_folder(folder: str | Path | None = None) -> Path:

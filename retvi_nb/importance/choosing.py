@@ -53,11 +53,18 @@ def operator_importance(
     importance: Importance, source: Size, weights: str | Path | None, device: str | None
 ) -> Finder:
     """A named map of the subject is graded. A user's own function or array is used as it is."""
-    if isinstance(importance, str):
-        find = finder(importance, weights, device)
-        if importance == "gradient":
-            return find
+    find = as_finder(importance, source, weights, device)
+    if isinstance(importance, str) and importance != "gradient":
         return lambda photo: graded(find(photo), gradient_energy(photo))
+    return find
+
+
+def as_finder(
+    importance: Importance, source: Size, weights: str | Path | None, device: str | None
+) -> Finder:
+    """A name, a function or an array of the source's size, as a function of a photo of any size."""
+    if isinstance(importance, str):
+        return finder(importance, weights, device)
     if weights:
         raise ValueError("weights are for the fusion map, not for your own importance")
     if callable(importance):

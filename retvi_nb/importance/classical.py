@@ -1,8 +1,8 @@
 """Two maps that need no training."""
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
 
 from retvi_nb.plan.frames import Pixels, resized_map
 from retvi_nb.plan.warp import Floats
@@ -29,7 +29,7 @@ def spectral_residual(photo: Pixels) -> Floats:
     spectrum = np.fft.fft2(small)
     # Dividing by the neighbours' amplitude flattens whatever repeats, and keeps what stands out.
     amplitude = np.log(np.abs(spectrum) + 1e-3)
-    surprise = spectrum / np.exp(ndimage.uniform_filter(amplitude, 3, mode="wrap"))
-    saliency = ndimage.gaussian_filter(np.abs(np.fft.ifft2(surprise)) ** 2, 2.5)
+    surprise = spectrum / np.exp(scipy.ndimage.uniform_filter(amplitude, 3, mode="wrap"))
+    saliency = scipy.ndimage.gaussian_filter(np.abs(np.fft.ifft2(surprise)) ** 2, 2.5)
     height, width = photo.shape[:2]
     return resized_map(saliency / max(saliency.max(), 1e-12), Size(width, height))

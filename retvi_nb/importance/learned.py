@@ -1,12 +1,12 @@
 """The layer-fusion network as a map."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import torch
 
 from retvi_nb.model.devices import pick_device
 from retvi_nb.model.fusion import ImportanceNet
+from retvi_nb.model.stored import kept_loaded
 from retvi_nb.model.weights import load_weights
 from retvi_nb.plan.frames import ArrayFrame, Pixels, resized_map
 from retvi_nb.plan.warp import Floats
@@ -22,13 +22,7 @@ def fusion_map(photo: Pixels, model: ImportanceNet) -> Floats:
     return resized_map(chances[0, 0].cpu().numpy(), Size(photo.shape[1], photo.shape[0]))
 
 
+@kept_loaded
 def fusion_model(weights: Path, device: str | None) -> ImportanceNet:
-    """Kept between calls, as loading VGG-16 takes longer than running it."""
-    written = weights.stat().st_mtime_ns if weights.is_file() else None
-    return _loaded(weights.absolute(), written, pick_device(device))
-
-
-@lru_cache(maxsize=1)
-def _loaded(weights: Path, written: int | None, device: torch.device) -> ImportanceNet:
-    model = load_weights(weights, ImportanceNet).to(device)
+    model = load_weights(weights, ImportanceNet).to(pick_device(device))
     return model.to(memory_format=torch.channels_last)

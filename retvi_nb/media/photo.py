@@ -39,6 +39,8 @@ class Photo:
     def rgb(self, size: Size) -> Pixels:
         return ArrayFrame(np.asarray(self.image().convert("RGB"))).rgb(size)
 
+    glimpse = rgb  # a photo is looked at once, so there is nothing to save
+
     def warped(self, warp: Warp) -> "Photo":
         if self.pixels.shape[2:] != (4,):
             return Photo(render(self.pixels, warp), self.profile)

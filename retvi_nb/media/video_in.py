@@ -1,5 +1,6 @@
 """Streaming a video in: upright, with square pixels, as the 4:2:0 planes that encoders take."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,17 +45,32 @@ def planes(frame: av.VideoFrame) -> list[NDArray[Any]]:
 @dataclass(frozen=True)
 class VideoFrame:
     yuv: av.VideoFrame
-    converter: VideoReformatter  # shared by a clip's frames, as setting one up is slow
+    converters: dict[object, VideoReformatter]  # shared by a clip, as setting one up is slow
 
-    def rgb(self, size: Size) -> Pixels:
-        small = self.converter.reformat(self.yuv, *size, "rgb24", interpolation="AREA")
+    def rgb(self, size: Size, interpolation: str = "AREA") -> Pixels:
+        converter = self.converters[size, interpolation]
+        small = converter.reformat(self.yuv, *size, "rgb24", interpolation=interpolation)
         return np.asarray(small.to_ndarray(), np.uint8)
+
+    def glimpse(self, size: Size) -> Pixels:
+        return self.rgb(size, "POINT")
+
+    def _timed(self, result: av.VideoFrame) -> av.VideoFrame:
+        result.pts, result.time_base = self.yuv.pts, self.yuv.time_base
+        result.duration = self.yuv.duration
+        return result
+
+    def showing(self, picture: Pixels) -> av.VideoFrame:
+        """Another RGB picture, in this frame's format and at its time."""
+        like, rgb = self.yuv, av.VideoFrame.from_ndarray(picture, "rgb24")
+        colours = {"dst_colorspace": like.colorspace, "dst_color_range": like.color_range}
+        return self._timed(
+            self.converters["back"].reformat(rgb, format=like.format.name, **colours)
+        )
 
     def warped(self, warp: Warp) -> av.VideoFrame:
         """Rendered on the planes themselves: nothing is converted to RGB and back."""
-        result = av.VideoFrame(*warp.size, self.yuv.format.name)
-        result.pts, result.time_base = self.yuv.pts, self.yuv.time_base
-        result.duration = self.yuv.duration
+        result = self._timed(av.VideoFrame(*warp.size, self.yuv.format.name))
         level, half = 2 ** (result.format.components[0].bits - 8), warp.halved()
         jobs = zip(
             planes(self.yuv), planes(result), (warp, half, half), (16, 128, 128), strict=True
@@ -148,17 +164,17 @@ class VideoReader:
         return graph
 
     def __iter__(self) -> Iterator[VideoFrame]:
-        converter = VideoReformatter()
+        converters: dict[object, VideoReformatter] = defaultdict(VideoReformatter)
         # A new chain of filters whenever the stream changes size or format on the way.
         for _, run in groupby(chain([self.first], self._decoded), _layout):
             graph = None
             for frame in run:
                 graph = graph or self._filters(frame)
                 graph.vpush(frame)
-                yield from (VideoFrame(ready, converter) for ready in _drain(graph))
+                yield from (VideoFrame(ready, converters) for ready in _drain(graph))
             if graph:
                 graph.vpush(None)
-                yield from (VideoFrame(ready, converter) for ready in _drain(graph))
+                yield from (VideoFrame(ready, converters) for ready in _drain(graph))
 
 
 def _upright_filters(frame: av.VideoFrame) -> list[str]:

@@ -5,7 +5,6 @@ import torchvision
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torchvision.transforms.functional import normalize
 
 NAMES = ("vgg16", "vgg19", "resnet18", "resnet50")
 
@@ -50,8 +49,10 @@ def pretrained(name: str) -> nn.Module:
 
 def imagenet(images: Tensor) -> Tensor:
     """(B, 3, H, W) in [0, 1], with the mean and spread that the backbones were trained on."""
-    images = normalize(images, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
-    return images.contiguous(memory_format=torch.channels_last)
+    mean, spread = images.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(
+        2, 3, 1, 1
+    )
+    return ((images - mean) / spread).contiguous(memory_format=torch.channels_last)
 
 
 class Extractor(nn.Module):

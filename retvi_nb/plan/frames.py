@@ -18,6 +18,9 @@ class Frame(Protocol):
     def rgb(self, size: Size) -> Pixels:
         """uint8 (size.height, size.width, 3)."""
 
+    def glimpse(self, size: Size) -> Pixels:
+        """The same, by picking single pixels: rough, and almost free."""
+
 
 @dataclass(frozen=True)
 class ArrayFrame:
@@ -26,6 +29,13 @@ class ArrayFrame:
     def rgb(self, size: Size) -> Pixels:
         image = Image.fromarray(self.pixels)
         return np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
+
+    def glimpse(self, size: Size) -> Pixels:
+        rows, columns = (
+            np.linspace(0, full - 1, few, dtype=int)
+            for full, few in zip(self.pixels.shape, size.turned(), strict=False)
+        )
+        return self.pixels[rows[:, None], columns]
 
 
 def as_clip(frames: Any) -> Pixels:

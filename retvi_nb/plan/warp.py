@@ -28,6 +28,7 @@ class Warp:
     y: Floats
     size: Size
     sharp: bool = False
+    subject: Floats | None = None  # a small map of what the method saw, for previews
 
     def maps(self) -> tuple[Floats, Floats]:
         """x and y for every pixel, each (height or 1, width or 1)."""
@@ -42,7 +43,7 @@ class Warp:
 
     def turned(self) -> "Warp":
         """The same warp for the transposed picture: width and height change places."""
-        return Warp(self.y.T, self.x.T, self.size.turned(), self.sharp)
+        return Warp(self.y.T, self.x.T, self.size.turned(), self.sharp, self.subject)
 
     def halved(self) -> "Warp":
         """The same warp for half-size planes, which is how video stores colour."""

@@ -1,7 +1,7 @@
 """The renderer of `dense.py`, compiled, for whole files. A test holds the two equal.
 
-It works one output row at a time. Where a warp is separable it reuses the column weights for
-every row, and where rows stay level it blends source rows once instead of once per pixel.
+Where rows stay level it blends source rows once, instead of once for each pixel. Where columns
+stay upright too, the warp is separable, and one table of weights serves every row.
 """
 
 import math
@@ -31,7 +31,8 @@ def render(image: Array, warp: Warp, black: int = 0, out: Array | None = None) -
         array.flags.writeable = False
     # A tuple's length is known when compiling, so the loops over channels unroll.
     fill = (np.float32(black),) * (source.shape[1] // width)
-    _render(source, x, y, warp.sharp, fill, out.reshape(len(out), -1))
+    draw = _separable if len(x) == 1 and y.shape[1] == 1 else _render
+    draw(source, x, y, warp.sharp, fill, out.reshape(len(out), -1))
     return out
 
 
@@ -78,6 +79,55 @@ def _taps(table: Floats, row: int, length: int, sharp: bool) -> tuple[Array, Flo
 
 
 @compiled
+def _blend_rows(source: Array, rows: Array, weights: Floats, start: int, line: Floats) -> None:
+    """line = the weighted sum of those rows of source, from the place `start` in each."""
+    line[:] = 0
+    for k in range(len(rows)):
+        pixels, weight = source[rows[k], start:], weights[k]
+        if weight > 0:
+            for j in range(len(line)):
+                line[j] += weight * np.float32(pixels[j])
+
+
+@compiled
+def _separable(
+    source: Array, x: Floats, y: Floats, sharp: bool, fill: tuple[Any, ...], out: Array
+) -> None:
+    """source (H, W * C), x (1, w), y (h, 1) -> out (h, w * C).
+
+    Four rows at a time: they share each weight, and their sums do not wait for one another.
+    """
+    channels, last = len(fill), len(out) - 1
+    columns, column_weights = _taps(x, 0, source.shape[1] // channels, sharp)
+    rows, row_weights = _taps(y.reshape(1, -1), 0, len(source), sharp)
+    start, stop = columns[0].min() * channels, (columns[-1].max() + 1) * channels
+    first, weights = columns[0] * channels - start, np.ascontiguousarray(column_weights.T)
+    taps = np.zeros(len(first), np.uint32)  # up to each column's last weight; none for padding
+    for k in range(len(columns)):
+        taps[column_weights[k] > 0] = k + 1
+    lines = np.empty((4, stop - start), np.float32)
+    line0, line1, line2, line3 = lines[0], lines[1], lines[2], lines[3]
+    for top in range(0, len(out), 4):
+        for n in range(4):
+            i = min(top + n, last)
+            _blend_rows(source, rows[:, i], row_weights[:, i], start, lines[n])
+            if row_weights[0, i] + row_weights[1, i] == 0:
+                lines[n] = fill[0]
+        out0, out1 = out[top], out[min(top + 1, last)]
+        out2, out3 = out[min(top + 2, last)], out[min(top + 3, last)]
+        for j in range(len(first)):
+            for c in range(channels):
+                sum0 = sum1 = sum2 = sum3 = HALF if taps[j] else HALF + fill[0]
+                for k in range(taps[j]):
+                    weight, at = weights[j, k], np.uint32(first[j] + k * channels + c)
+                    sum0, sum1 = sum0 + weight * line0[at], sum1 + weight * line1[at]
+                    sum2, sum3 = sum2 + weight * line2[at], sum3 + weight * line3[at]
+                to = np.uint32(j * channels + c)
+                out0[to], out1[to] = np.int32(sum0), np.int32(sum1)
+                out2[to], out3[to] = np.int32(sum2), np.int32(sum3)
+
+
+@compiled
 def _render(
     source: Array, x: Floats, y: Floats, sharp: bool, fill: tuple[Any, ...], out: Array
 ) -> None:
@@ -88,19 +138,12 @@ def _render(
     total = np.empty(count * channels, np.float32)
     level = y.shape[1] == 1
     for i in range(len(out)):
-        if i == 0 or len(x) > 1:
-            columns, column_weights = _taps(x, i, width, sharp)
-            start, stop = columns[0].min() * channels, (columns[-1].max() + 1) * channels
+        columns, column_weights = _taps(x, min(i, len(x) - 1), width, sharp)
         rows, row_weights = _taps(y, i, height, sharp)
         total[:] = 0
         if level:
-            part = line[start:stop]
-            part[:] = 0
-            for k in range(len(rows)):
-                pixels, weight = source[rows[k, 0], start:stop], row_weights[k, 0]
-                if weight > 0:
-                    for j in range(len(part)):
-                        part[j] += weight * np.float32(pixels[j])
+            start, stop = columns[0].min() * channels, (columns[-1].max() + 1) * channels
+            _blend_rows(source, rows[:, 0], row_weights[:, 0], start, line[start:stop])
             for k in range(len(columns)):
                 for j in range(count):
                     for c in range(channels):
