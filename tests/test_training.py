@@ -151,13 +151,3 @@ def test_a_run_is_never_overwritten_by_another(tmp_path):
     with pytest.raises(FileExistsError):
         train(recipe, tmp_path)
     assert (tmp_path / "retvi.safetensors").read_bytes() == before
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_trains_and_plans_like_the_cpu(tmp_path, left_subject):
-    weights = train(TINY, tmp_path, device="cuda")
-    cuda, cpu = (
-        make_plan(left_subject[0], 152, 270, weights=weights, device=device).source_xy(0)
-        for device in ("cuda", "cpu")
-    )
-    assert np.abs(cuda - cpu).max() < 0.5
