@@ -1,6 +1,7 @@
 """The `retvi` command. Heavy imports wait until a subcommand needs them, so --help is instant."""
 
 import argparse
+import re
 import signal
 import sys
 import warnings
@@ -57,25 +58,30 @@ def _evaluate(
     sizes: Sequence[str] = ("270x480", "427x480"),
     maps: Sequence[str] = (),
     split: str = "val",
+    clips: str | None = None,
     data: str | None = None,
     out: str | None = None,
     **options: Any,
 ) -> None:
+    from retvi_nb.datasets.clips import own_clips
     from retvi_nb.datasets.davis import davis
     from retvi_nb.datasets.duts import duts, ecssd
-    from retvi_nb.evaluation import evaluate, evaluate_maps, summary
-    from retvi_nb.files import write_csv
+    from retvi_nb.evaluation import Journal, evaluate, evaluate_maps, summary
 
     folder, targets = data_folder(data), [parse_size(size) for size in sizes]
+    journal = Journal(Path(out)) if out else None
+    if maps and clips:
+        raise ValueError("--maps scores photos from ECSSD or DUTS, and takes no --clips")
     if maps:
         photos = ecssd(folder) if split == "val" else duts(folder, split)
         rows = evaluate_maps(photos, maps, options.get("weights"), options.get("device"))
         print(summary(rows, ["map"], ["max_f", "mae"]))
     else:
-        rows = evaluate(davis(folder, split), methods, targets, **options)
+        footage = own_clips(Path(clips)) if clips else davis(folder, split)
+        rows = evaluate(footage, methods, targets, journal=journal, **options)
         print(summary(rows))
-    if out:
-        write_csv(Path(out), rows)
+    if journal:
+        journal.finish(rows)
 
 
 def _download(names: Sequence[str], data: str | None = None) -> None:
@@ -109,6 +115,7 @@ def build_parser() -> argparse.ArgumentParser:
     retarget.add_argument("--preview", action="store_true", help="show the plan beside the result")
     retarget.add_argument("--crf", type=int, help="video quality, 0 (best) to 51; default: 20")
     retarget.add_argument("--preset", help="x264's speed preset; default: veryfast")
+    retarget.add_argument("--keep-hdr", action="store_true", help="write HDR video as HDR")
     mask = "a picture, white where it applies, or a box as LEFT,TOP,WIDTH,HEIGHT"
     retarget.add_argument(
         "--protect", metavar="MASK", help=f"retvi-plus, seam: what must stay; {mask}"
@@ -139,13 +146,15 @@ def build_parser() -> argparse.ArgumentParser:
         help="change the recipe, such as temporal=0 seed=1",
     )
 
-    evaluate = command("evaluate", _evaluate, "Measure methods on DAVIS, or maps on ECSSD.")
+    evaluate = command("evaluate", _evaluate, "Measure methods on clips, or maps on ECSSD.")
     what = evaluate.add_mutually_exclusive_group()
     what.add_argument("--methods", nargs="+", choices=METHODS, help="default: all")
     what.add_argument("--maps", nargs="+", choices=MAPS, help="score importance maps instead")
     evaluate.add_argument("--sizes", nargs="+", help="default: 270x480 427x480")
-    evaluate.add_argument("--split", choices=SPLITS, help="default: val")
-    evaluate.add_argument("--out", help="a CSV file for the rows of each sequence")
+    where = evaluate.add_mutually_exclusive_group()
+    where.add_argument("--split", choices=SPLITS, help="of DAVIS; default: val")
+    where.add_argument("--clips", metavar="FOLDER", help="your own videos, or folders of frames")
+    evaluate.add_argument("--out", help="a CSV file for each sequence's rows; lets a run resume")
 
     download = command("download", _download, "Fetch and unpack official data sets.")
     download.add_argument("names", nargs="+", metavar="NAME", help="davis, duts or ecssd")
@@ -171,7 +180,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = vars(build_parser().parse_args(argv))
+    # A file's name may begin with a dash, and none of our options ends in a suffix.
+    words = [re.sub(r"^(?=-[^=]*\.[a-zA-Z]\w*$)", "./", word) for word in argv or sys.argv[1:]]
+    options = vars(build_parser().parse_args(words))
     # A polite kill unwinds as Ctrl-C does, so that no partial file is left behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with warnings.catch_warnings():
@@ -180,6 +191,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             options.pop("run")(**options)
         except (ValueError, OSError) as error:
             print(f"retvi: {error}", file=sys.stderr)
+            return 1
+        except MemoryError:
+            print("retvi: out of memory: try a smaller picture or size", file=sys.stderr)
             return 1
         except KeyboardInterrupt:
             print("retvi: interrupted", file=sys.stderr)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from retvi_nb.methods import find_method
 from retvi_nb.plan.frames import ArrayFrame, Pixels, as_clip, size_of
 from retvi_nb.plan.packing import packed
@@ -25,4 +27,5 @@ def make_plan(
     )
     warps = find_method(method, **options)(map(ArrayFrame, clip), source, target)
     bar = progress(warps, "Planning", "frame", total=len(clip), leave=False)
-    return Plan(source, list(map(packed, bar) if len(clip) > 1 else bar))
+    with threadpool_limits(1, "blas"):  # on matrices this small, its threads only wait
+        return Plan(source, list(map(packed, bar) if len(clip) > 1 else bar))

@@ -16,7 +16,7 @@ from retvi_nb.methods import Method, find_method
 from retvi_nb.parallel import in_threads
 from retvi_nb.progress import progress
 from retvi_nb.render.preview import beside, panel_sizes
-from retvi_nb.sizes import Size, target_size
+from retvi_nb.sizes import Size, checked_video_size, target_size
 
 RENDERERS = 3  # threads
 
@@ -31,6 +31,7 @@ def retarget(
     method: str | None = None,
     crf: int = 20,
     preset: str = "veryfast",
+    keep_hdr: bool = False,
     overwrite: bool = False,
     preview: bool = False,
     **options: Any,
@@ -38,8 +39,8 @@ def retarget(
     """Retarget a video or a photo, and return the path of the result.
 
     Give one of `aspect` ("9:16"), `size` ("640x720") and `ratio` (0.5, of the width).
-    `crf` and `preset` go to the video encoder, and `options` to the method. `preview` writes a
-    small picture of the plan beside the result, instead of the result alone.
+    `crf`, `preset` and `keep_hdr` go to the video encoder, and `options` to the method.
+    `preview` writes a small picture of the plan beside the result, instead of the result alone.
     """
     source, output = Path(source).expanduser(), Path(output).expanduser()
     _check_paths(source, output, overwrite)
@@ -57,13 +58,14 @@ def retarget(
     try:
         with open_input(source) as container:
             reader = VideoReader(container, source)
-            target = target_size(reader.size, aspect, size, ratio).even()
+            target = checked_video_size(*target_size(reader.size, aspect, size, ratio).even())
             planner = find_method(method, **{"rate": float(reader.rate)} | options)
             frames = _retargeted(reader, planner, target, preview)
             written = panel_sizes(reader.size, target)[-1] if preview else target
             # The codecs already fill every core; idle maths threads would only spin against them.
             with written_whole(output) as scratch, threadpool_limits(1), closing(frames):
-                video_out.write_video(frames, reader, written, scratch, crf, preset)
+                how = video_out.Encoding(crf, preset, keep_hdr)
+                video_out.write_video(frames, reader, written, scratch, how)
     except av.FFmpegError as error:
         kind = OSError if isinstance(error, OSError) else ValueError
         raise kind(f"cannot retarget {source} to {output}: {error.strerror}") from error
@@ -92,8 +94,6 @@ def _check_paths(source: Path, output: Path, overwrite: bool) -> None:
         raise FileNotFoundError(f"there is no file at {source}")
     if not source.stat().st_size:
         raise ValueError(f"{source} is empty")
-    if source.suffix.lower() in (".heic", ".heif", ".avif"):  # FFmpeg would read a single tile
-        raise ValueError(f"cannot read {source.suffix} photos: export {source.name} as JPEG or PNG")
     is_photo = source.suffix.lower() in photo.SUFFIXES
     suffixes = photo.SUFFIXES if is_photo else video_out.FORMATS
     if output.suffix.lower() not in suffixes:

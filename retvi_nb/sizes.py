@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 MAX_SIDE = 32_766
 MAX_PIXELS = 160_000_000
+MAX_VIDEO_SIDE, MAX_VIDEO_PIXELS = 16_384, 70_000_000  # 8K, even made square
 
 
 class Size(NamedTuple):
@@ -30,7 +31,7 @@ class Size(NamedTuple):
         return Size(*(max(2, side - side % 2) for side in self))
 
 
-def checked_size(width: int, height: int) -> Size:
+def checked_size(width: int, height: int, side: int = MAX_SIDE, pixels: int = MAX_PIXELS) -> Size:
     """Refuse an impossible size before anything is allocated for it."""
     try:
         size = Size(operator.index(width), operator.index(height))
@@ -38,12 +39,16 @@ def checked_size(width: int, height: int) -> Size:
         raise ValueError(f"a size needs whole numbers, not {width!r} by {height!r}") from None
     if min(size) < 1:
         raise ValueError(f"the size {size} is empty: each side needs at least one pixel")
-    if max(size) > MAX_SIDE or size.width * size.height > MAX_PIXELS:
+    if max(size) > side or size.width * size.height > pixels:
         raise ValueError(
-            f"the size {size} is past the limit of {MAX_SIDE} pixels a side "
-            f"and {MAX_PIXELS // 10**6} megapixels"
+            f"the size {size} is past the limit of {side} pixels a side "
+            f"and {pixels // 10**6} megapixels"
         )
     return size
+
+
+def checked_video_size(width: int, height: int) -> Size:
+    return checked_size(width, height, MAX_VIDEO_SIDE, MAX_VIDEO_PIXELS)
 
 
 def parse_aspect(aspect: str | float) -> float:

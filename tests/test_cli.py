@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -81,6 +82,12 @@ def test_retarget_prints_the_path_it_wrote(folder, capsys):
         ("in.jpg out.jpg --ratio 0.5 --device abacus", "abacus"),
         ("in.mp4 out.mp4 --ratio 0.5 --theta nan", "theta"),
         ("in.mp4 out.mp4 --ratio 0.5 --crf 99", "crf"),
+        ("in.mp4 out.mp4 --size 0x100", "empty"),
+        ("in.mp4 out.mp4 --size 12000x12000", "70 megapixels"),
+        ("in.mp4 out.mp4 --ratio 0.5 --context 2", "context"),
+        ("in.mp4 out.mp4 --ratio 0.5 --method crop --device cuda:99", "cuda:99"),
+        ("in.mp4 out.mp4 --ratio 0.5 --protect in.jpg", "mask is 600x400"),
+        ("in.mp4 in.jpg/out.mp4 --ratio 0.5", "in.jpg"),
         ("in.mp4 out.mp4 --ratio 0.5 --preset warp", "preset"),
     ],
 )
@@ -90,6 +97,35 @@ def test_a_failure_is_one_line_and_changes_nothing(folder, capsys, arguments, ca
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_names_as_people_give_them(folder):
+    shutil.copy("in.jpg", "-é: 1.JPG")
+    assert main(["retarget", "-é: 1.JPG", "--aspect", "9/16", "--new/a b.PNG"]) == 0
+    assert Image.open("--new/a b.PNG").size == (225, 400)
+
+
+def run_command(arguments, before="pass", **environment):
+    script = f"import sys; from retvi_nb.cli import main; {before}; sys.exit(main())"
+    command = [sys.executable, "-c", script, *arguments.split()]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1
+    return line
+
+
+@pytest.mark.parametrize("files", ["in.mp4 out.mp4", "in.jpg out.png"])
+def test_a_full_disk_is_one_line_and_leaves_nothing(folder, files):
+    assert main(["retarget", "in.jpg", "compiled.png", "--ratio", "1", "--method", "crop"]) == 0
+    before = set(folder.iterdir())
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (300_000, 300_000))"
+    assert "too large" in run_command(f"retarget {files} --ratio 1 --method crop", limit)
+    assert set(folder.iterdir()) == before
+
+
+def test_a_backbone_that_cannot_be_fetched_is_one_line(folder):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(folder / "cache")}
+    assert "go online once" in run_command("importance in.jpg out.png", **offline)
 
 
 def test_train_takes_settings(folder, capsys):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from retvi_nb import make_plan, retarget
+from retvi_nb import make_plan
+from retvi_nb.retargeting import retarget
 
 
 def through(tmp_path, image, name="a.png", to=".png", save=None, **options):
@@ -27,6 +28,24 @@ def test_orientation_is_applied_and_only_the_profile_is_kept(tmp_path):
         result.size == (20, 20) and result.getpixel((10, 2))[0] > 240 > result.getpixel((10, 17))[0]
     )
     assert result.info["icc_profile"] == profile and not result.getexif()
+
+
+@pytest.mark.parametrize("suffix", [".HEIC", ".avif", ".webp", ".tif", ".png"])
+def test_each_format_comes_out_upright_with_its_profile(tmp_path, suffix):
+    image, exif = Image.new("RGB", (128, 64), (200, 40, 40)), Image.Exif()
+    image.paste("white", (0, 0, 64, 64))
+    exif[0x0112] = 6
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    save = {"exif": exif.tobytes(), "icc_profile": profile}
+    result = through(tmp_path, image, f"a{suffix}", suffix, save, aspect="1:1", method="scale")
+    assert result.size == (64, 64) and result.info["icc_profile"] == profile
+    assert np.abs(np.array(result)[[5, 58], 32] - [[255] * 3, [200, 40, 40]]).max() < 8
+
+
+def test_a_photo_past_the_limit_is_refused_from_its_header(tmp_path):
+    Image.new("1", (13_000, 13_000)).save(tmp_path / "huge.png")
+    with pytest.raises(ValueError, match="160 megapixels"):
+        retarget(tmp_path / "huge.png", tmp_path / "out.png", ratio=0.1)
 
 
 def test_invisible_colour_does_not_bleed(tmp_path):

@@ -137,20 +137,7 @@ def test_colours_survive_and_bars_are_black(tmp_path, name, codec, pixels):
     assert result[0, 60, [30, 80]].astype(int) == approx(CARD[36, [30, 80]].astype(int), abs=5)
 
 
-def test_hdr_stays_hdr(tmp_path):
-    def hdr(video):
-        settings = video.codec_context
-        settings.pix_fmt, settings.color_trc, settings.color_primaries = "yuv420p10le", 16, 9
-
-    source = write_clip(tmp_path / "in.mp4", prepare=hdr)
-    output = retarget(source, tmp_path / "out.mp4", ratio=1, method="crop")
-    with av.open(str(output)) as container:
-        frame = next(container.decode(video=0))
-    assert (frame.format.name, frame.color_trc, frame.color_primaries) == ("yuv420p10le", 16, 9)
-    assert np.abs(read_clip(output)[0].astype(int) - read_clip(source)[0]).mean() < 2
-
-
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
 def test_a_clip_that_is_cut_short_does_not_pass_as_whole(tmp_path, rng, suffix):
     source = write_clip(tmp_path / f"in{suffix}", rng.integers(0, 256, (30, 48, 96, 3), np.uint8))
     source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])

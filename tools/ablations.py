@@ -9,7 +9,6 @@ Every run of a network has the same budget, and differs from `ours` only by its 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,8 @@ from retvi_nb.training.run import train
 from retvi_nb.training.settings import with_settings
 
 RUNS = Path("runs/ablations")
-RETVI = replace(PROFILES["cpu"], steps=800, learning_rate=2e-3, extractor="resnet18")
-PLUS = replace(PLUS_PROFILES["full"], steps=600, batch=64)
+RETVI = replace(PROFILES["cpu"], steps=600, learning_rate=2e-3, extractor="resnet18")
+PLUS = replace(PLUS_PROFILES["full"], steps=400, batch=64)
 
 RETVI_SETTINGS = {
     "ours": "",
@@ -65,13 +64,12 @@ def folder(run: tuple[str, str]) -> Path:
 
 
 def train_one(run: tuple[str, str]) -> Path:
-    return train(RECIPES[run], folder(run))
+    return train(RECIPES[run], folder(run), log_rows=10)
 
 
 def train_all() -> None:
-    with ProcessPoolExecutor(
-        4 if torch.cuda.is_available() else 1, get_context("forkserver")
-    ) as pool:
+    # Counting GPUs does not start CUDA, which forked workers could not then use.
+    with ProcessPoolExecutor(6 if torch.cuda.device_count() else 1) as pool:
         for weights in pool.map(train_one, RECIPES):
             print(weights, flush=True)
 

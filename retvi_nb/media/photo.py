@@ -2,11 +2,13 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps
 
@@ -15,8 +17,12 @@ from retvi_nb.plan.warp import Warp
 from retvi_nb.render.fast import render
 from retvi_nb.sizes import Size, checked_size
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
-_WITH_ALPHA = (".png", ".webp", ".tif", ".tiff")
+pillow_heif.register_heif_opener()
+
+_LOSSY = (".jpg", ".jpeg", ".jfif", ".webp", ".heic", ".heif", ".avif")
+_OPAQUE = (".jpg", ".jpeg", ".jfif", ".bmp")
+_DEEP = (".png", ".tif", ".tiff")
+SUFFIXES = (*_LOSSY, *_DEEP, ".bmp")
 
 
 @dataclass(frozen=True)
@@ -36,10 +42,16 @@ class Photo:
             return Image.alpha_composite(white, image).convert("RGB")
         return image
 
-    def rgb(self, size: Size) -> Pixels:
-        return ArrayFrame(np.asarray(self.image().convert("RGB"))).rgb(size)
+    @cached_property
+    def _frame(self) -> ArrayFrame:
+        ready = self.pixels.shape[2:] == (3,)
+        return ArrayFrame(self.pixels if ready else np.asarray(self.image().convert("RGB")))
 
-    glimpse = rgb  # a photo is looked at once, so there is nothing to save
+    def rgb(self, size: Size) -> Pixels:
+        return self._frame.rgb(size)
+
+    def glimpse(self, size: Size) -> Pixels:
+        return self._frame.glimpse(size)
 
     def warped(self, warp: Warp) -> "Photo":
         if self.pixels.shape[2:] != (4,):
@@ -57,10 +69,11 @@ def read_photo(path: Path) -> Photo:
             opened = Image.open(path)
         with opened:
             checked_size(*opened.size)
-            if opened.format != "MPO" and getattr(opened, "n_frames", 1) > 1:
+            # A phone's further pictures are previews or a burst, and the first is the photo.
+            if opened.format not in ("MPO", "HEIF") and getattr(opened, "n_frames", 1) > 1:
                 raise ValueError(f"{path} holds several pictures: save it as one, or as a video")
             image = ImageOps.exif_transpose(opened)
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, EOFError, SyntaxError, RuntimeError, Image.DecompressionBombError) as error:
         raise ValueError(f"cannot read {path} as a photo: {error}") from error
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I;16"):
@@ -80,6 +93,6 @@ def read_photo(path: Path) -> Photo:
 def write_photo(photo: Photo, path: Path) -> None:
     """In the format that the suffix names. The colour profile is the only metadata kept."""
     suffix = path.suffix.lower()
-    image = photo.image(suffix in _WITH_ALPHA, keep_depth=suffix in (".png", ".tif", ".tiff"))
-    quality = {"quality": 95} if suffix in (".jpg", ".jpeg", ".webp") else {}
-    image.save(path, None, icc_profile=photo.profile, **quality)
+    image = photo.image(keep_alpha=suffix not in _OPAQUE, keep_depth=suffix in _DEEP)
+    options: dict[str, Any] = {"quality": 95} if suffix in _LOSSY else {}
+    image.save(path, None, **options | ({"icc_profile": photo.profile} if photo.profile else {}))

@@ -2,27 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.filter import Graph
 from av.sidedata.sidedata import Type as SideDataType
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
+from retvi_nb.media.filters import filtered
 from retvi_nb.plan.frames import Pixels
 from retvi_nb.plan.warp import Warp
 from retvi_nb.render.fast import render
-from retvi_nb.sizes import Size, checked_size
+from retvi_nb.sizes import Size, checked_video_size
 
-HDR_TRANSFERS = (16, 18)  # PQ and HLG, as FFmpeg numbers them
+# As FFmpeg numbers them.
+BT709, UNTAGGED, LIMITED_RANGE, FULL_RANGE = 1, 2, 1, 2
+HDR_TRANSFERS = (16, 18)  # PQ and HLG
 _TRANSPOSE = "transpose=cclock_flip"
 
 
@@ -55,22 +56,23 @@ class VideoFrame:
     def glimpse(self, size: Size) -> Pixels:
         return self.rgb(size, "POINT")
 
-    def _timed(self, result: av.VideoFrame) -> av.VideoFrame:
-        result.pts, result.time_base = self.yuv.pts, self.yuv.time_base
-        result.duration = self.yuv.duration
+    def _tagged(self, result: av.VideoFrame) -> av.VideoFrame:
+        for tag in ("pts", "time_base", "duration", "colorspace", "color_primaries", "color_trc"):
+            setattr(result, tag, getattr(self.yuv, tag))
+        result.color_range = LIMITED_RANGE
         return result
 
     def showing(self, picture: Pixels) -> av.VideoFrame:
         """Another RGB picture, in this frame's format and at its time."""
         like, rgb = self.yuv, av.VideoFrame.from_ndarray(picture, "rgb24")
-        colours = {"dst_colorspace": like.colorspace, "dst_color_range": like.color_range}
-        return self._timed(
+        colours = {"dst_colorspace": like.colorspace, "dst_color_range": LIMITED_RANGE}
+        return self._tagged(
             self.converters["back"].reformat(rgb, format=like.format.name, **colours)
         )
 
     def warped(self, warp: Warp) -> av.VideoFrame:
         """Rendered on the planes themselves: nothing is converted to RGB and back."""
-        result = self._timed(av.VideoFrame(*warp.size, self.yuv.format.name))
+        result = self._tagged(av.VideoFrame(*warp.size, self.yuv.format.name))
         level, half = 2 ** (result.format.components[0].bits - 8), warp.halved()
         jobs = zip(
             planes(self.yuv), planes(result), (warp, half, half), (16, 128, 128), strict=True
@@ -92,6 +94,7 @@ class VideoReader:
         self.stream = videos[0]
         if self.stream.codec_context is None:
             raise ValueError(f"the video in {path} has a codec that FFmpeg cannot decode")
+        checked_video_size(self.stream.width or 1, self.stream.height or 1)  # before decoding one
         self.stream.codec_context.thread_type = "AUTO"
         self.time_base = self.stream.time_base or Fraction(1, 90_000)
         self.rate = self.stream.guessed_rate or Fraction(25)
@@ -101,12 +104,8 @@ class VideoReader:
         if first is None:
             raise ValueError(f"{path} has no frame that can be decoded")
         self.first = first
-        width = round(first.width * (self.stream.sample_aspect_ratio or 1))
         self._upright = _upright_filters(first)
-        stored = checked_size(width, first.height)
-        self.size = stored.turned() if _TRANSPOSE in self._upright else stored
-        self.pixel_format = "yuv420p10le" if first.color_trc in HDR_TRANSFERS else "yuv420p"
-        self.from_rgb = first.format.is_rgb or first.format.has_palette
+        self.size, self.hdr = self._shown_size(first), first.color_trc in HDR_TRANSFERS
 
     def expected_frames(self) -> int | None:
         seconds = (self.container.duration or 0) / av.time_base
@@ -145,36 +144,30 @@ class VideoReader:
             return False
         return stated - end * self.time_base > max(Fraction(1, 4), 2 / self.rate)
 
-    def _filters(self, frame: av.VideoFrame) -> Graph:
-        matrix = ":out_color_matrix=bt709" if self.from_rgb else ""
-        scale = f"scale={self.size.width}:{self.size.height}:out_range=tv{matrix}"
-        steps = [*self._upright, scale, f"format={self.pixel_format}", "buffersink"]
-        if frame.interlaced_frame:
-            steps.insert(0, "bwdif=mode=send_frame")
-        graph = Graph()
-        source = graph.add(
-            "buffer",
-            video_size=f"{frame.width}x{frame.height}",
-            pix_fmt=frame.format.name,
-            time_base=str(self.time_base),
-            colorspace=str(int(frame.colorspace)),
-            range=str(int(frame.color_range)),
-        )
-        graph.link_nodes(source, *(graph.add(*step.split("=", 1)) for step in steps)).configure()
-        return graph
+    def _steps(self, frame: av.VideoFrame) -> list[str]:
+        steps = ["bwdif=mode=send_frame"] * frame.interlaced_frame + self._upright
+        shown, pixels = self._shown_size(frame), "yuv420p10le" if self.hdr else "yuv420p"
+        ready = (frame.width, frame.height) == self.size and frame.format.name == pixels
+        if ready and not steps and frame.color_range != FULL_RANGE:
+            return []
+        # If the shape changes in mid-stream, it gets bars, as in a player.
+        zoom = min(self.size.width / shown.width, self.size.height / shown.height)
+        fitted = Size(*(max(round(side * zoom), 1) for side in shown))
+        bars = max(np.subtract(self.size, fitted)) > 4
+        width, height = fitted.even() if bars else self.size
+        matrix = ":out_color_matrix=bt709" * (frame.format.is_rgb or frame.format.has_palette)
+        steps += [f"scale={width}:{height}:out_range=tv{matrix}", f"format={pixels}"]
+        return steps + ["pad={}:{}:-1:-1".format(*self.size)] * bool(bars)
+
+    def _shown_size(self, frame: av.VideoFrame) -> Size:
+        width = round(frame.width * (self.stream.sample_aspect_ratio or 1))
+        stored = checked_video_size(width, frame.height)
+        return stored.turned() if _TRANSPOSE in self._upright else stored
 
     def __iter__(self) -> Iterator[VideoFrame]:
         converters: dict[object, VideoReformatter] = defaultdict(VideoReformatter)
-        # A new chain of filters whenever the stream changes size or format on the way.
-        for _, run in groupby(chain([self.first], self._decoded), _layout):
-            graph = None
-            for frame in run:
-                graph = graph or self._filters(frame)
-                graph.vpush(frame)
-                yield from (VideoFrame(ready, converters) for ready in _drain(graph))
-            if graph:
-                graph.vpush(None)
-                yield from (VideoFrame(ready, converters) for ready in _drain(graph))
+        for frame in filtered(chain([self.first], self._decoded), self._steps):
+            yield VideoFrame(frame, converters)
 
 
 def _upright_filters(frame: av.VideoFrame) -> list[str]:
@@ -187,13 +180,3 @@ def _upright_filters(frame: av.VideoFrame) -> list[str]:
     across, down = (c, b) if sideways else (a, d)
     wanted = {_TRANSPOSE: sideways, "hflip": across < 0, "vflip": down < 0}
     return [name for name, needed in wanted.items() if needed]
-
-
-def _layout(frame: av.VideoFrame) -> tuple[object, ...]:
-    return frame.width, frame.height, frame.format.name, frame.interlaced_frame
-
-
-def _drain(graph: Graph) -> Iterator[av.VideoFrame]:
-    with suppress(av.BlockingIOError, av.EOFError):
-        while True:
-            yield graph.vpull()

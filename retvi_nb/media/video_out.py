@@ -1,79 +1,112 @@
-"""Streaming a video out, with the times, colour tags and sound of its source."""
+"""Streaming a video out, with the times, colours, sound and subtitles of its source."""
 
-import warnings
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import av
 
-from retvi_nb.media.sound import Sound
-from retvi_nb.media.video_in import VideoReader, open_input
+from retvi_nb.media.filters import filtered
+from retvi_nb.media.tracks import Tracks
+from retvi_nb.media.video_in import BT709, LIMITED_RANGE, UNTAGGED, VideoReader, open_input
 from retvi_nb.sizes import Size
 
-FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
+FORMATS = {
+    ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm",
+    ".gif": "gif",
+}  # fmt: skip
 PRESETS = (
     "ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow",
 )  # fmt: skip
-BT709 = LIMITED_RANGE = 1  # as FFmpeg numbers them
-MAX_ENCODED_SIDE = 16_384
+BT601 = 6
+TONE_MAP = [
+    "scale=out_transfer=bt709:out_primaries=bt709:out_color_matrix=bt709:intent=perceptual",
+    "format=yuv420p",
+]
 
 
-def encoder(suffix: str, size: Size, crf: int, preset: str) -> tuple[str, dict[str, str]]:
-    """The codec and its options: H.264, or VP9 for WebM, which holds no H.264."""
+class Encoding(NamedTuple):
+    crf: int
+    preset: str
+    keep_hdr: bool
+
+
+def encoder(container: str, hdr: bool, crf: int, preset: str) -> tuple[str, dict[str, str]]:
+    """The codec and its options: H.264, unless the container or HDR needs another."""
     if not 0 <= crf <= 51:
         raise ValueError(f"crf must be from 0 (lossless) to 51 (worst), not {crf}")
     if preset not in PRESETS:
         raise ValueError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")
-    if max(size) > MAX_ENCODED_SIDE:
-        raise ValueError(f"the size {size} is past video's limit of {MAX_ENCODED_SIDE} a side")
-    if suffix == ".webm":
+    if hdr and container == "gif":
+        raise ValueError("a GIF cannot hold HDR: write mp4, mov, mkv or webm")
+    if container == "gif":
+        return "gif", {}
+    if container == "webm":
         speed = str(len(PRESETS) - 1 - PRESETS.index(preset))
         return "libvpx-vp9", {"crf": str(crf), "b": "0", "cpu-used": speed, "row-mt": "1"}
-    return "libx264", {"crf": str(crf), "preset": preset}
+    options = {"crf": str(crf), "preset": preset}
+    if hdr:  # phones play 10 bits as HEVC, and not as H.264
+        return "libx265", options | {"x265-params": "log-level=none"}
+    return "libx264", options
+
+
+def colour_matrix(tagged: int, source: Size, size: Size) -> int:
+    """Players guess a missing tag from the size. Write the source's guess, where it is in doubt."""
+    was_hd, is_hd = (s.width >= 1280 or s.height >= 720 for s in (source, size))
+    if tagged != UNTAGGED or (was_hd and is_hd):
+        return tagged
+    return BT709 if was_hd else BT601
+
+
+def paletted(frame: av.VideoFrame) -> av.VideoFrame:
+    """For a GIF: each frame gets the 256 colours that suit it."""
+    image = frame.to_image().quantize(method=2)  # Pillow's fast octree
+    result = av.VideoFrame(frame.width, frame.height, "pal8")
+    result.planes[0].update(image.tobytes("raw", "P", result.planes[0].line_size))
+    colours = image.getpalette("RGBA") or []
+    colours[0::4], colours[2::4] = colours[2::4], colours[0::4]
+    result.planes[1].update(bytes(colours).ljust(1024, b"\xff"))
+    result.pts, result.time_base, result.duration = frame.pts, frame.time_base, frame.duration
+    return result
 
 
 def write_video(
-    frames: Iterable[av.VideoFrame],
-    like: VideoReader,
-    size: Size,
-    path: Path,
-    crf: int,
-    preset: str,
+    frames: Iterable[av.VideoFrame], like: VideoReader, size: Size, path: Path, how: Encoding
 ) -> None:
     """No tag of the source is copied, so where a clip was filmed does not travel with it."""
-    suffix = path.suffix.lower()
-    codec, options = encoder(suffix, size, crf, preset)
-    if like.container.streams.subtitles:
-        warnings.warn(f"the subtitle tracks of {like.path} are left out", stacklevel=2)
+    container, hdr = FORMATS[path.suffix.lower()], like.hdr and how.keep_hdr
+    codec, options = encoder(container, hdr, how.crf, how.preset)
+    frames = filtered(frames, lambda _: TONE_MAP if like.hdr and not hdr else [])
+    frames = map(paletted, frames) if container == "gif" else frames
+    first = next(frames)
     # The index goes first, so that a browser can play before it has the whole file.
-    flags = {"movflags": "+faststart"} if FORMATS[suffix] in ("mp4", "mov") else {}
+    flags = {"movflags": "+faststart"} if container in ("mp4", "mov") else {}
     with (
-        av.open(str(path.absolute()), "w", FORMATS[suffix], container_options=flags) as output,
+        av.open(str(path.absolute()), "w", container, container_options=flags) as output,
         open_input(like.path) as source,
     ):
         stream = cast(av.VideoStream, output.add_stream(codec, like.rate, options))
         settings = stream.codec_context
-        settings.width, settings.height, settings.pix_fmt = *size, like.pixel_format
+        settings.width, settings.height, settings.pix_fmt = *size, first.format.name
         stream.time_base = settings.time_base = like.time_base
         settings.thread_type = "AUTO"
+        if hdr and container in ("mp4", "mov"):
+            settings.codec_tag = "hvc1"  # the only name for HEVC that Apple's players take
         settings.color_range = LIMITED_RANGE
-        settings.colorspace = BT709 if like.from_rgb else like.first.colorspace
-        settings.color_primaries = like.first.color_primaries
-        settings.color_trc = like.first.color_trc
-        sound = Sound(source, output)
-        durations: dict[
-            int | None, int
-        ] = {}  # encoders forget them, and the last frame needs its own
+        settings.colorspace = colour_matrix(first.colorspace, like.size, size)
+        settings.color_primaries, settings.color_trc = first.color_primaries, first.color_trc
+        tracks = Tracks(source, output)
+        durations: dict[int | None, int] = {}  # encoders forget them, and the last frame needs one
 
         def mux(frame: av.VideoFrame | None) -> None:
             for packet in stream.encode(frame):
                 packet.duration = durations.pop(packet.pts, 0)
                 output.mux(packet)
 
-        for frame in frames:
+        for frame in chain([first], frames):
             durations[frame.pts] = frame.duration
             mux(frame)
-            sound.copy_until(frame.time or 0)
+            tracks.copy_until(frame.time or 0)
         mux(None)
-        sound.finish()
+        tracks.finish()

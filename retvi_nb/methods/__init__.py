@@ -48,6 +48,8 @@ def takes_weights(name: str, weights: str | Path) -> bool:
 
 def find_method(name: str | None, **options: Any) -> Method:
     """The named method with its options filled in. With no name, the best that takes them all."""
+    if options.get("device") not in (None, "cpu"):  # wrong for any method, if it is not there
+        resolve_name("retvi_nb.model.devices:pick_device")(options["device"])
     asked = {k for k, v in options.items() if v is not None and k not in FACTS}
     able = (
         method

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from retvi_nb.plan.frames import Pixels, as_clip, size_of
 from retvi_nb.plan.packing import PackedWarp, unpacked
@@ -41,7 +42,8 @@ class Plan:
                 f"not {len(clip)} of {size_of(clip)}"
             )
         results = np.empty((len(clip), self.target.height, self.target.width, 3), np.uint8)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:  # the renderer releases the GIL
+        # The renderer releases the GIL. Its small matrix products need no threads of their own.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
             jobs = pool.map(
                 lambda t: render(clip[t], unpacked(self.warps[t]), out=results[t]), range(len(clip))
             )

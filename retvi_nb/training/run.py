@@ -31,6 +31,7 @@ def train(
     device: str | None = None,
     init: str | Path | None = None,
     checkpoint_seconds: float = 60,
+    log_rows: int = 100,
 ) -> Path:
     """Train into the folder `out`, carrying on from its checkpoint if it has one.
 
@@ -69,7 +70,7 @@ def train(
 
     loader: DataLoader[Any]
     loader = DataLoader(batches, batch_size=None, sampler=range(done, total), num_workers=workers)
-    every = min(max(total // 100, 1), 100)  # steps averaged into one row of the log
+    every = min(max(total // log_rows, 1), 100)  # steps averaged into one row of the log
     recent, saved = [], time.monotonic()
     began = saved - seconds
     bar = progress(loader, "Training", "step", total=total, initial=done)

@@ -1,0 +1,45 @@
+"""Running frames through a chain of FFmpeg's filters."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, groupby
+
+import av
+from av.filter import Graph
+
+
+def filtered(
+    frames: Iterable[av.VideoFrame], steps_for: Callable[[av.VideoFrame], list[str]]
+) -> Iterator[av.VideoFrame]:
+    """Steps are as on FFmpeg's command line, and are asked for again when the frames change."""
+    for _, run in groupby(frames, _layout):
+        first = next(run)
+        whole = chain([first], run)  # noqa: B031 (one pass, in two parts)
+        if not (steps := steps_for(first)):
+            yield from whole
+            continue
+        graph = _graph(first, steps)
+        for frame in chain(whole, [None]):
+            graph.vpush(frame)
+            with suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    yield graph.vpull()
+
+
+def _layout(frame: av.VideoFrame) -> tuple[object, ...]:
+    return frame.width, frame.height, frame.format.name, frame.color_range, frame.interlaced_frame
+
+
+def _graph(frame: av.VideoFrame, steps: list[str]) -> Graph:
+    graph = Graph()
+    source = graph.add(
+        "buffer",
+        video_size=f"{frame.width}x{frame.height}",
+        pix_fmt=frame.format.name,
+        time_base=str(frame.time_base),
+        colorspace=str(int(frame.colorspace)),
+        range=str(int(frame.color_range)),
+    )
+    nodes = (graph.add(*step.split("=", 1)) for step in [*steps, "buffersink"])
+    graph.link_nodes(source, *nodes).configure()
+    return graph
