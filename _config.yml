@@ -2,7 +2,7 @@ title: Content-Aware Retargeting
 author: the retvi-nb authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [.venv, .*_cache, _build, data, out, runs]
+exclude_patterns: [".*", _build, data, book/data, book/runs, out, runs]
 
 # Outputs are stored in the notebooks, and `make test` checks that they are still true.
 execute:
@@ -12,9 +12,11 @@ parse:
   myst_enable_extensions: [dollarmath]
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinxcontrib.autoprogram]
   recursive_update: true
   config:
+    autodoc_typehints: none
+    default_role: code
     myst_heading_anchors: 3
     html_static_path: [book/_static]
     html_css_files: [book.css]
