@@ -75,6 +75,16 @@ def test_a_gif_of_odd_size_keeps_its_colours_and_delays(tmp_path, suffix):
     assert result[0, 36, [30, 80]].astype(int) == approx(CARD[36, [30, 80]].astype(int), abs=8)
 
 
+def test_half_a_gif_and_a_text_file_are_refused(tmp_path, rng):
+    frames = [Image.fromarray(rng.integers(0, 256, (48, 96), np.uint8)) for _ in range(5)]
+    frames[0].save(gif := tmp_path / "a.gif", save_all=True, append_images=frames[1:])
+    gif.write_bytes(gif.read_bytes()[: gif.stat().st_size // 2])
+    (text := tmp_path / "notes.txt").write_text("some words\n" * 500)
+    for source, cause in {gif: "cut short", text: "no video"}.items():
+        with pytest.raises(ValueError, match=cause):
+            cropped(source)
+
+
 @pytest.mark.parametrize(
     ("yuv", "matrix", "levels"),
     [

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from pytest import approx
 
 from retvi_nb import make_plan, measure, retarget
@@ -81,6 +81,20 @@ def test_a_wide_subject_shrinks_evenly():
     frame, (mask,) = scene(0.4, diameter=0.65)
     found = measure(make_plan(frame, *UPRIGHT), mask)
     assert found["intact"] > 0.9 and found["size"] < 0.92
+
+
+def test_a_close_up_is_cropped_about_its_middle_and_not_stretched():
+    cat = np.array(ImageOps.fit(Image.open(SAMPLES / "chelsea.jpg"), (480, 270)))
+    xy = make_plan(cat, 240).source_xy(0)
+    assert np.diff(xy[:, 0, 1]) == approx(1, abs=0.01) and abs(xy[0, 120, 0] - 240) < 60
+
+
+def test_a_wide_title_on_a_plain_card_stays_whole_and_level():
+    card, title = np.full((270, 480, 3), 60, np.uint8), np.zeros((270, 480), bool)
+    title[125:145, 110:370] = True
+    card[title] = 250
+    plan = make_plan(card, *UPRIGHT, importance=title)
+    assert measure(plan, title)["intact"] > 0.93 and abs(plan.source_xy(0)[135, 0, 1] - 135) < 15
 
 
 def test_the_height_changes_too():

@@ -1,5 +1,6 @@
 """Streaming a video in: upright, with square pixels, as the 4:2:0 planes that encoders take."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type as SideDataType
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
+from PIL import Image, ImageSequence
 
 from retvi_nb.media.filters import filtered
 from retvi_nb.plan.frames import Pixels
@@ -89,7 +91,7 @@ class VideoReader:
         self.container, self.path = container, path
         cover = av.stream.Disposition.attached_pic
         videos = [stream for stream in container.streams.video if not stream.disposition & cover]
-        if not videos:
+        if not videos or container.format.name == "tty":  # FFmpeg would play a text file
             raise ValueError(f"{path} has no video in it")
         self.stream = videos[0]
         if self.stream.codec_context is None:
@@ -131,10 +133,12 @@ class VideoReader:
                 frame.time_base, frame.duration = self.time_base, frame.duration or step
                 yield frame
         if torn or (last is not None and self._ends_early(last + frame.duration, packets)):
-            raise ValueError(f"{self.path} is cut short: it ends before its header says it does")
+            raise ValueError(f"{self.path} is cut short: part of it is missing")
 
     def _ends_early(self, end: int, packets: int) -> bool:
         """Only a track's own stated length counts: other formats' durations are estimates."""
+        if self.container.format.name == "gif":  # it states no length, but can end in mid-picture
+            return _last_picture_is_torn(self.path)
         if packets < self.stream.frames and self.stream.duration:  # MP4, MOV and AVI
             stated = (self.stream.duration + (self.stream.start_time or 0)) * self.time_base
         elif "matroska" in self.container.format.name:
@@ -168,6 +172,16 @@ class VideoReader:
         converters: dict[object, VideoReformatter] = defaultdict(VideoReformatter)
         for frame in filtered(chain([self.first], self._decoded), self._steps):
             yield VideoFrame(frame, converters)
+
+
+def _last_picture_is_torn(path: Path) -> bool:
+    try:
+        with Image.open(path) as gif:
+            for picture in ImageSequence.Iterator(gif):
+                picture.load()
+    except (OSError, IndexError, struct.error):
+        return True
+    return False
 
 
 def _upright_filters(frame: av.VideoFrame) -> list[str]:

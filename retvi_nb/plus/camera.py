@@ -61,19 +61,20 @@ def place_scores(keys: Sequence[Key], edges: Array, worth: Array, lefts: Array) 
         protected = np.diff(np.interp(ends, bins, np.append(0, key.protected.cumsum())))[:, 0]
         cuts = np.interp(ends, bins, cut_cost(key.columns)).sum(1)
         scores.append(subject @ worth + PROTECT * protected - cuts)
-    return np.array(scores) - 0.01 * (placed.mean(1) - 0.5) ** 2  # with no subject, the middle
+    return np.array(scores) - 0.1 * (placed.mean(1) - 0.5) ** 2  # with no subject, the middle
 
 
 def follow(keys: Iterable[Key], lenses: Lenses, window: float) -> Iterator[Array]:
     """For each key frame of one shot, the source edges of the columns and rows, (2, CELLS + 1)."""
     zooms = np.unique(lenses.zoom, return_inverse=True)[1]
     lens = band = centre = None
+    zoom = 1.0
     rested = AHEAD  # key frames since the last move
     for coming in with_future(keys, AHEAD):
         rows = np.mean([key.row_scores for key in coming], axis=0)
         in_band = rows.max(1)[zooms].clip(min=0)
         lens = held(np.sum([key.lens_scores * in_band - key.prices for key in coming], 0), lens)
-        band = held(AHEAD * rows[zooms[lens]], band)
+        band = held(AHEAD * rows[zooms[lens]], band if lenses.zoom[lens] == zoom else None)
         steps, zoom = lenses.steps[lens], lenses.zoom[lens]
         edges = edges_of(steps, window)
         room = max(1 - edges[-1], 0)

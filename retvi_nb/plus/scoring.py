@@ -24,25 +24,29 @@ class Key(NamedTuple):
     prices: Array  # (n,)
 
 
-def shares(subject: Floats) -> Array:
+def shares(subject: Floats, face: float = 0.2) -> Array:
     """A map (BINS, BINS) -> each cell's share of it. A faint map has little, and asks little."""
     sure, reach = subject**2, BINS // 6
     beside = sliding_window_view(np.pad(sure, ((0, 0), (reach, reach))), 2 * reach + 1, axis=1)
     depth = beside.max(2).cumsum(0) / BINS  # how far below the top of its own subject
-    weighed = sure * np.exp(-depth / 0.2)  # faces are at the top
+    weighed = sure * np.exp(-depth / face)  # faces are at the top
     weighed[:-2] = np.maximum(weighed[:-2], weighed[2:])  # and need a little headroom
     return weighed / (weighed.sum() + 0.001 * subject.size)
 
 
 def detail(thumbnail: Pixels, subject: Floats) -> float:
-    """From 0.1 for a blank background, whose distortion is hard to see, to 1 for a busy one."""
+    """From nearly 0 for a blank background, whose distortion is hard to see, to 1 for a busy one."""
     change = np.hypot(*np.gradient(resized_map(thumbnail[..., 1], Size(BINS, BINS))))
-    return float(np.clip(np.average(change, weights=1.001 - subject) / 5, 0.1, 1))
+    return float(
+        np.clip(np.quantile(change[subject <= np.median(subject) + 0.1], 0.75) / 6, 0.02, 1)
+    )
 
 
 def cut_cost(columns: Array) -> Array:
     """(BINS + 1,): the price of a lens's edge at each bin's edge. The frame's own are free."""
-    return np.pad(CUT * np.maximum(columns[1:], columns[:-1]), 1)
+    # Only what stands out counts: a subject that fills the frame has to be cut somewhere.
+    above = np.maximum(columns[1:], columns[:-1]) - np.quantile(columns, 0.3)
+    return np.pad(CUT * above.clip(min=0), 1)
 
 
 def slid(profile: Array) -> Array:
@@ -64,19 +68,24 @@ def lens_scores(columns: Array, protected: Array, lenses: Lenses) -> Array:
 
 @cache
 def row_worth(zoom: float) -> Array:
-    """(9, BINS): of subject in each bin of source rows, under each band."""
-    return np.array([binned(edges_of(rows), shape_worth(rows, zoom)) for rows in row_steps(zoom)])
+    """(9, BINS): of subject in each bin of source rows, under each band. Staying put is best."""
+    steps = row_steps(zoom)
+    moved = edges_of(steps - 1)[:, 1:]
+    return np.array(list(map(binned, edges_of(steps), shape_worth(steps, zoom) - moved**2 / 2)))
 
 
 def look(thumbnail: Pixels, subject: Floats, protect: Floats, lenses: Lenses, turned: bool) -> Key:
     """`subject` and `protect` are (BINS, BINS). `turned` is for changing the height."""
-    wanted, kept = shares(subject), protect / max(protect.sum(), 1e-6)
+    # Once with the faces stressed, and once evenly: a band of rows has to satisfy both.
+    wanted = np.stack([shares(subject), shares(subject, face=np.inf)])
+    kept = protect / max(protect.sum(), 1e-6)
     if protect.any():
         wanted = 0.25 * wanted + 0.75 * kept
     if turned:
-        wanted, kept = wanted.T, kept.T
-    columns, rows, protected = wanted.sum(0), wanted.sum(1), kept.sum(0)
-    bands = [row_worth(zoom) @ rows / max(rows.sum(), 1e-6) for zoom in np.unique(lenses.zoom)]
+        wanted, kept = wanted.swapaxes(1, 2), kept.T
+    columns, rows, protected = wanted[0].sum(0), wanted.sum(2).T, kept.sum(0)
+    rows = rows / rows.sum(0).clip(min=1e-6)
+    bands = [(row_worth(zoom) @ rows).min(1) for zoom in np.unique(lenses.zoom)]
     prices = lenses.price + detail(thumbnail, subject) * lenses.distortion
     best = lens_scores(columns, protected, lenses).max(1)
     return Key(subject, columns, protected, best, np.array(bands), prices)
