@@ -15,6 +15,7 @@ sphinx:
   extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, sphinxcontrib.autoprogram]
   recursive_update: true
   config:
+    autodoc_preserve_defaults: true # or a default path would show the building machine's
     autodoc_typehints: none
     default_role: code
     myst_heading_anchors: 3
@@ -22,5 +23,6 @@ sphinx:
     html_css_files: [book.css]
     # Sliders bring their own HTML, so a page needs no widget code from the network.
     nb_ipywidgets_js: {}
+    nb_merge_streams: true
     html_theme_options:
       navbar_persistent: [] # without this, the menu button does nothing on phones

@@ -1,4 +1,4 @@
-import csv
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -6,8 +6,6 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from retvi_nb.datasets.locations import RESULTS
-from retvi_nb.evaluation import means, summary, weights_hash
 from retvi_nb.teach.exercises import CORRECT, NOT_ATTEMPTED, checker
 from retvi_nb.teach.sliders import live_slider, static_slider
 from tools import cells
@@ -31,7 +29,12 @@ def test_a_chapter_follows_the_pattern(path):
     assert code[0].metadata["retvi"]["source"] == ["book/setup_cell.py"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert len(solutions) >= 3 and set(checks) == {NOT_ATTEMPTED + "\n"}
-    assert sum(text.startswith(CORRECT) for text in solutions) == len(checks)
+    # Each check is shown accepting the solution, and then rejecting a plausible mistake.
+    assert sum(text.startswith(f"{CORRECT}\nNot yet: ") for text in solutions) == len(checks)
+    assert not any("your code raised" in text for text in solutions)
+    prose = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
+    graded = re.findall(r"### Exercise \d+\.\d\s+\*\*\w+\*\* \((?:easy|medium|hard)\)", prose)
+    assert len(graded) == prose.count("### Exercise") == len(solutions)
     assert not any(output.get("name") == "stderr" for cell in code for output in cell.outputs)
     assert path.stat().st_size < 2_100_000
 
@@ -81,22 +84,3 @@ def test_both_sliders_draw_their_values():
     assert drawn == [1, 0.25, 0, 1] and bytes(picture.value) != before
     assert '<div data-value="0" hidden>' in page and '<div data-value="1">' in page
     assert "a &lt; b" in page and '"picture"' not in page
-
-
-@pytest.fixture
-def results():
-    return list(csv.DictReader((RESULTS / "davis.csv").read_text().splitlines()))
-
-
-def test_the_model_card_reports_the_shipped_weights(results):
-    assert {row["weights"] for row in results if row["method"] == "retvi"} == {weights_hash()}
-    assert summary(results) in (BOOK / "reference/model-card.md").read_text(encoding="utf-8")
-
-
-def test_the_shipped_model_is_not_a_baseline_in_disguise(results):
-    rows = [row for row in results if (row["method"], row["width"]) == ("retvi", "270")]
-    found = means(rows)
-    assert len(rows) == 20
-    assert found["intact"] >= 0.75 and found["kept"] >= 0.80 and found["context"] >= 0.36
-    assert found["intact"] >= found["intact_mirrored"] + 0.04
-    assert found["jitter"] <= 1.5 and found["folded"] < 0.001

@@ -1,84 +1,113 @@
-"""Take one thing away at a time from RETVI and from RETVI+, and measure what is left.
+"""Measure the runs of `tools.ablation_runs`, and RETVI+ without each part of its planner.
 
-    python -m tools.ablations train      every run, into runs/ablations; it resumes; wants a GPU
-    python -m tools.ablations measure    DAVIS val at 270x480, into data/results/ablations.csv
-
-Every run of a network has the same budget, and differs from `ours` only by its settings.
+Writes data/results/ablations.csv: one row for each variant and DAVIS val sequence, from its first
+36 frames at 270x480.
+RETVI's rows also have, from `evaluation.subset`: `raw_jitter`, with no smoothing over time;
+`outside`, the share of black border when enlarging by 1.25; and `attended`, the share of the frame
+where Grad-CAM is above half its peak. ablations.npz holds the maps for the sample photos.
 """
 
-import argparse
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
+import numpy as np
 import torch
 
-from retvi_nb.training.mask_recipes import PLUS_PROFILES
-from retvi_nb.training.recipes import GUIDES, PAPER_LOSSES, PROFILES
-from retvi_nb.training.run import train
-from retvi_nb.training.settings import with_settings
+from retvi_nb import make_plan, measure
+from retvi_nb.datasets.clips import as_arrays
+from retvi_nb.datasets.davis import davis
+from retvi_nb.datasets.locations import PLUS_WEIGHTS, RESULTS, data_folder
+from retvi_nb.evaluation import subset, summary, weights_hash
+from retvi_nb.files import write_csv
+from retvi_nb.model.gradcam import grad_cam
+from retvi_nb.model.network import RETVI
+from retvi_nb.model.weights import load_weights
+from retvi_nb.plan.frames import ArrayFrame, Pixels
+from retvi_nb.plan.measures import MEASURES
+from retvi_nb.plus.lenses import library
+from retvi_nb.progress import progress
+from retvi_nb.sizes import Size
+from retvi_nb.teach.samples import sample_photo
+from retvi_nb.training.augment import to_tensor
+from tools.ablation_runs import RECIPES, folder
 
-RUNS = Path("runs/ablations")
-RETVI = replace(PROFILES["cpu"], steps=600, learning_rate=2e-3, extractor="resnet18")
-PLUS = replace(PLUS_PROFILES["full"], steps=400, batch=64)
-
-RETVI_SETTINGS = {
-    "ours": "",
-    "ours, seed 1": "seed=1",
-    "ours, seed 2": "seed=2",
-    **{f"no {loss} loss": f"{loss}=0" for loss in PAPER_LOSSES},
-    "guides alone": " ".join(f"{loss}=0" for loss in PAPER_LOSSES),
-    "plain U-Net": "gates=1,2,3,4,5,6",
-    # Each of our departures, undone.
-    "no guides": " ".join(f"{guide}=0" for guide in (*GUIDES, "stills")),
-    "no global view": "global_view=false",
-    "half the reach": "unit=0.5",
-    "vertical movement": "vertical=true",
-    "no scaling first": "scale_first=false",
-    "may leave the frame": "keep_inside=false",
-    "Eq. 9 centred": "critical_reading=centred",
-    "Eq. 13 by layer": "temporal_reading=layer",
-    "Eq. 14 shared": "fidelity_reading=shared",
-    "absolute distances": "relative=false",
-    "all four weights 1": " ".join(f"{loss}=1" for loss in PAPER_LOSSES),
-    "no clipping": "clip=0",
-    "DAVIS alone, unaugmented": "augment=false photos=0",
-}
-PLUS_SETTINGS = {
-    "ours": "",
-    "ours, seed 1": "seed=1",
-    "no ImageNet weights": "pretrained=false",
-    "no augmentation": "augment=0",
-    "no DAVIS frames": "video=0",
-}
-RECIPES: dict[tuple[str, str], Any] = {
-    **{("retvi", name): with_settings(RETVI, s.split()) for name, s in RETVI_SETTINGS.items()},
-    ("retvi", "as printed"): RETVI.as_printed(),
-    **{("retvi-plus", name): with_settings(PLUS, s.split()) for name, s in PLUS_SETTINGS.items()},
+TARGET, RATIO = Size(270, 480), 270 / 854
+# Options, and constants of the package to replace.
+PLANNERS: dict[str, dict[str, Any]] = {
+    "shipped": {},
+    "edges for a network": {"importance": "gradient"},
+    "no lenses": {"context": 0},
+    "no zoom": {"plus.lenses.ZOOMS": (1.0,)},
+    "no price on cutting": {"plus.scoring.CUT": 0},
+    "no look-ahead": {"plus.camera.AHEAD": 1},
+    "no price on moving": {f"plus.camera.{n}": 0 for n in ("MOVE", "HASTE", "START", "SWITCH")},
+    "no easing": {"methods.plus.EASE": 0},
 }
 
 
-def folder(run: tuple[str, str]) -> Path:
-    return RUNS / "-".join("".join(filter(str.isalnum, word)) for word in " ".join(run).split())
+@contextmanager
+def planner(changes: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    with ExitStack() as stack:
+        stack.callback(library.cache_clear)
+        library.cache_clear()
+        for name in filter(lambda name: "." in name, changes):
+            stack.enter_context(patch(f"retvi_nb.{name}", changes[name]))
+        yield {name: value for name, value in changes.items() if "." not in name}
 
 
-def train_one(run: tuple[str, str]) -> Path:
-    return train(RECIPES[run], folder(run), log_rows=10)
+def thumbnails(photos: Any) -> torch.Tensor:
+    return to_tensor(np.stack([ArrayFrame(photo).rgb(Size(128, 128)) for photo in photos]))
 
 
-def train_all() -> None:
-    # Counting GPUs does not start CUDA, which forked workers could not then use.
-    with ProcessPoolExecutor(6 if torch.cuda.device_count() else 1) as pool:
-        for weights in pool.map(train_one, RECIPES):
-            print(weights, flush=True)
+def closer_look(frames: Pixels, weights: Path) -> dict[str, float]:
+    few, _, cuts = subset(frames, frames)
+    raw = make_plan(few, *TARGET, "retvi", weights=weights, smoothing=0)
+    width = frames.shape[2]
+    x = make_plan(frames[0], round(1.25 * width), method="retvi", weights=weights).source_xy()[
+        ..., 0
+    ]
+    heat = grad_cam(load_weights(weights, RETVI), thumbnails(few[::3]), RATIO)
+    return {
+        "raw_jitter": measure(raw, None, cuts)["jitter"],
+        "outside": float(((x <= -1) | (x >= width)).mean()),
+        "attended": (heat > 0.5).float().mean().item(),
+    }
+
+
+def weights_of(run: tuple[str, str]) -> Path:
+    return folder(run) / f"{RECIPES[run].design.model}.safetensors"
+
+
+def write_maps() -> None:
+    photos, maps = thumbnails(map(sample_photo, ("bunny", "coffee", "rocket"))), {}
+    for name in ("ours", "plain U-Net"):
+        model = load_weights(weights_of(("skips", name)), RETVI).requires_grad_(False)
+        maps[f"{name}: heat"] = grad_cam(model, photos, RATIO).half().numpy()
+        maps[f"{name}: field"] = model(photos, RATIO)[0][:, 0].half().numpy()
+    np.savez_compressed(RESULTS / "ablations.npz", allow_pickle=False, **maps)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["train", "measure"])
-    parser.parse_args()
-    train_all()
+    variants = [(run[0], run[1], weights_of(run), {}) for run in RECIPES]
+    variants += [("planner", name, PLUS_WEIGHTS, c) for name, c in PLANNERS.items()]
+    write_maps()
+    rows = []
+    for clip in progress(davis(data_folder(), "val"), "Measuring", "clip"):
+        frames, masks = (array[:36] for array in as_arrays(clip))
+        for group, name, weights, changes in variants:
+            method = "retvi" if group in ("field", "skips") else "retvi-plus"
+            row: dict[str, Any] = {"group": group, "variant": name, "sequence": clip.name}
+            with planner(changes) as options:
+                own = {} if "importance" in options else {"weights": weights}
+                row |= measure(make_plan(frames, *TARGET, method, **options, **own), masks)
+            row |= closer_look(frames, weights) if method == "retvi" else {}
+            kind = "weights" if weights == PLUS_WEIGHTS else "run"
+            rows.append(row | {kind: weights_hash(weights)})
+    write_csv(RESULTS / "ablations.csv", rows)
+    print(summary(rows, ["group", "variant"], MEASURES))
 
 
 if __name__ == "__main__":

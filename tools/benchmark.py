@@ -1,58 +1,66 @@
 """Time each method against its peer in one run, and write data/results/speed.csv.
 
-Needs the `ffmpeg` command and a quiet machine. Inputs are the cockatoo sample, scaled and looped.
+Needs a quiet machine, the commands `ffmpeg`, ImageMagick's `convert` and GNU `time`, and
+`pip install seam-carving`. Inputs are the shipped samples, scaled and looped.
 """
 
 import subprocess
 import sys
 import tempfile
-import timeit
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import seam_carving
 from PIL import Image
 
-from retvi_nb import make_plan, retarget
+from retvi_nb import importance_map, make_plan, retarget
 from retvi_nb.datasets.locations import RESULTS, SAMPLES
 from retvi_nb.files import write_csv
-from retvi_nb.methods import METHODS
 from retvi_nb.plan.frames import Pixels
 from retvi_nb.sizes import Size, target_size
 from retvi_nb.teach.samples import sample_clip
 
-CLIPS = [(5, Size(640, 360)), (60, Size(1920, 1080))]  # seconds, at 30 frames a second
+# Seconds at 30 frames a second, the size, and the methods that are quick enough to try on it.
+CLIPS = [
+    (5, Size(640, 360), ("crop", "seam", "patch", "retvi", "retvi-plus")),
+    (60, Size(1920, 1080), ("scale", "crop", "pad", "retvi", "retvi-plus")),
+    (10, Size(3840, 2160), ("crop", "retvi-plus")),
+]
 ENCODER = ["-c:v", "libx264", "-crf", "20", "-preset", "veryfast", "-c:a", "copy"]
 RETVI = Path(sys.executable).with_name("retvi")
 
-Job = Callable[[], object]
-Case = tuple[str, str, Job, dict[str, Job]]  # what is done, the peer's name, the peer, ours
+Job = Callable[[], Any]
+Case = tuple[str, dict[str, Job]]  # what is done, and who does it: the peer first
 
 
-def run(*command: object) -> None:
-    subprocess.run([str(part) for part in command], check=True, capture_output=True)
+def run(*command: object) -> dict[str, int]:
+    words = ["time", "-f", "%M", *map(str, command)]
+    done = subprocess.run(words, check=True, capture_output=True)
+    return {"peak_mb": int(done.stderr.split()[-1]) // 1024}
 
 
 def file_cases(folder: Path) -> Iterator[Case]:
     source, out = folder / "in.mp4", folder / "out.mp4"
-    for seconds, size in CLIPS:
-        looped = ["-stream_loop", -1, "-i", SAMPLES / "cockatoo.mp4", "-t", seconds]
+    for seconds, size, methods in CLIPS:
+        looped = ["-stream_loop", -1, "-i", SAMPLES / "bigbuckbunny.mp4", "-t", seconds]
         scaled = f"scale={size.width}:{size.height},fps=30,format=yuv420p"
         run("ffmpeg", "-y", *looped, "-vf", scaled, *ENCODER, source)
         crop = "crop={}:{}".format(*target_size(size, aspect="9:16").even())
-        peer = partial(run, "ffmpeg", "-y", "-i", source, "-vf", crop, *ENCODER, out)
+        peer: dict[str, Job] = {
+            "ffmpeg crop": partial(run, "ffmpeg", "-y", "-i", source, "-vf", crop, *ENCODER, out)
+        }
         command = partial(run, RETVI, "retarget", source, out, "--aspect", "9:16", "--overwrite")
-        function = partial(retarget, source, out, aspect="9:16", overwrite=True)
-        name = f"{seconds} s of {size.height}p to 9:16"
-        commands: dict[str, Job] = {m: partial(command, "--method", m) for m in METHODS}
-        functions: dict[str, Job] = {m: partial(function, method=m) for m in METHODS}
-        yield f"{name}, command", "ffmpeg crop", peer, commands
-        yield f"{name}, function", "ffmpeg crop", peer, functions
+        ours: dict[str, Job] = {m: partial(command, "--method", m) for m in methods}
+        ours["retvi-plus, function"] = partial(retarget, source, out, aspect="9:16", overwrite=True)
+        yield f"{seconds} s of {size.height}p to 9:16, file to file", peer | ours
 
 
-def halved(frames: Pixels, method: str) -> Pixels:
-    return make_plan(frames, width=frames.shape[2] // 2, method=method).render(frames)
+def halved(frames: Pixels, method: str, **options: Any) -> Pixels:
+    return make_plan(frames, frames.shape[-2] // 2, method=method, **options).render(frames)
 
 
 def halved_by_pillow(frames: Pixels) -> Pixels:
@@ -66,27 +74,59 @@ def array_cases() -> Iterator[Case]:
         "A 12-megapixel photo": sample_clip("cockatoo", 4608, 2592, every=1000),
     }
     for name, frames in arrays.items():
-        ours: dict[str, Job] = {method: partial(halved, frames, method) for method in METHODS}
-        peer = partial(halved_by_pillow, frames)
-        yield f"{name} to half width, in memory", "Pillow resize", peer, ours
+        jobs: dict[str, Job] = {"Pillow resize": partial(halved_by_pillow, frames)}
+        jobs |= {m: partial(halved, frames, m) for m in ("scale", "crop", "retvi", "retvi-plus")}
+        yield f"{name} to half width, in memory", jobs
+
+
+def operator_cases(folder: Path) -> Iterator[Case]:
+    for size in (Size(1024, 768), Size(4000, 3000)):
+        image = Image.open(SAMPLES / "chelsea.jpg").resize(size, Image.Resampling.LANCZOS)
+        image.save(file := folder / "in.bmp")
+        photo, out, jobs = np.array(image), folder / "out.bmp", dict[str, Job]()
+        jobs["ImageMagick"] = partial(run, "convert", file, "-liquid-rescale", "50x100%!", out)
+        if size.width == 1024:  # it would need minutes for the larger
+            jobs["seam-carving"] = partial(seam_carving.resize, photo, (512, 768))
+        jobs["seam, gradient"] = partial(halved, photo, "seam", importance="gradient")
+        jobs["seam"] = partial(halved, photo, "seam")
+        jobs["patch, map given"] = partial(halved, photo, "patch", importance=importance_map(photo))
+        jobs["patch"] = partial(halved, photo, "patch")
+        for method in ("seam", "patch"):
+            options = [
+                "--ratio",
+                0.5,
+                "--method",
+                method,
+                "--importance",
+                "gradient",
+                "--overwrite",
+            ]
+            jobs[f"{method}, gradient, command"] = partial(
+                run, RETVI, "retarget", file, out, *options
+            )
+        yield f"A {size} photo to half width", jobs
+
+
+def timed(job: Job) -> dict[str, Any]:
+    """The best of up to three tries, so that compiling and loading count only where they recur."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 12:
+        began, result = time.perf_counter(), job()
+        times.append(time.perf_counter() - began)
+    return {"seconds": min(times)} | (result if isinstance(result, dict) else {})
 
 
 def main() -> None:
     rows = []
-    print(f"| Job | Peer | {' | '.join(METHODS)} |\n{'|---' * (len(METHODS) + 2)}|")
-    with tempfile.TemporaryDirectory() as folder:
-        for cases in (file_cases(Path(folder)), array_cases()):
-            for case, peer_name, peer, ours in cases:
-                # The better of two, so that compiling and loading count only where they recur.
-                jobs = {peer_name: peer} | ours
-                times = {n: min(timeit.repeat(job, number=1, repeat=2)) for n, job in jobs.items()}
-                base = times[peer_name]
-                rows += [
-                    {"case": case, "method": name, "seconds": time, "times_peer": time / base}
-                    for name, time in times.items()
-                ]
-                ratios = " | ".join(f"{times[name] / base:.1f}x" for name in ours)
-                print(f"| {case} | {peer_name}, {base:.2g} s | {ratios} |", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for cases in (operator_cases(Path(scratch)), array_cases(), file_cases(Path(scratch))):
+            for case, jobs in cases:
+                found = {name: timed(job) for name, job in jobs.items()}
+                peer = next(iter(found.values()))["seconds"]
+                for name, row in found.items():
+                    rows.append({"case": case, "method": name, "times_peer": row["seconds"] / peer})
+                    rows[-1] |= row
+                    print(*rows[-1].values(), sep="\t", flush=True)
     write_csv(RESULTS / "speed.csv", rows)
 
 

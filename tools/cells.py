@@ -53,7 +53,9 @@ def refill(notebook: nbformat.NotebookNode) -> list[str]:
 
 
 def execute(notebook: nbformat.NotebookNode, folder: Path) -> None:
-    client = NotebookClient(notebook, record_timing=False, store_widget_state=False)
+    client = NotebookClient(
+        notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
+    )
     client.execute(cwd=str(folder), env=os.environ | {"TQDM_DISABLE": "1"})
     # A stored widget is blank without its kernel, so only the slider drawn in advance is kept.
     for cell in notebook.cells:

@@ -14,8 +14,8 @@ GAP, HEADER, EVERY = 8, 28, 3
 def main() -> None:
     clip = sample_clip("bigbuckbunny", 384, 216)
     panels = {"source": clip} | {
-        name: make_plan(clip, width=122, method=name.lower()).render(clip)
-        for name in ("scale", "crop", "RETVI")
+        name: make_plan(clip, width=122, method=name.lower().replace("+", "-plus")).render(clip)
+        for name in ("scale", "crop", "RETVI+")
     }
     width = sum(panel.shape[2] + GAP for panel in panels.values()) - GAP
     font, pages = ImageFont.truetype(findfont("DejaVu Sans"), 15), []

@@ -35,11 +35,10 @@ def shares(subject: Floats, face: float = 0.2) -> Array:
 
 
 def detail(thumbnail: Pixels, subject: Floats) -> float:
-    """From nearly 0 for a blank background, whose distortion is hard to see, to 1 for a busy one."""
+    """Near 0 for a blank background, whose distortion is hard to see, and 1 for a busy one."""
     change = np.hypot(*np.gradient(resized_map(thumbnail[..., 1], Size(BINS, BINS))))
-    return float(
-        np.clip(np.quantile(change[subject <= np.median(subject) + 0.1], 0.75) / 6, 0.02, 1)
-    )
+    background = change[subject <= np.median(subject) + 0.1]
+    return float(np.clip(np.quantile(background, 0.75) / 6, 0.02, 1))
 
 
 def cut_cost(columns: Array) -> Array:

@@ -12,7 +12,7 @@ from retvi_nb.sizes import Size
 def padded_indices(occupied: NDArray[np.bool_], length: int, offset: int) -> NDArray[np.int64]:
     """`length` indices into a line of pixels, from `offset`, mirrored where they run off it.
 
-    Only the margin outside the subject (`occupied`) is mirrored, so no second subject appears.
+    The margin outside the subject (`occupied`) is mirrored, or a sixth of the line if that is more.
     """
     count, least = len(occupied), len(occupied) // 6
     before = max(int(occupied.argmax()), least)
