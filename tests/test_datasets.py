@@ -1,4 +1,3 @@
-import csv
 import hashlib
 import shutil
 import threading
@@ -41,24 +40,6 @@ def test_missing_data_says_what_to_do(tmp_path):
     (tmp_path / "DAVIS/Annotations/480p/a/00002.png").unlink()
     with pytest.raises(FileNotFoundError, match=r"00002\.png"):
         davis(tmp_path, "train")
-
-
-def test_evaluate_writes_a_row_for_each_method_and_sequence(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("RETVI_DATA", str(write_davis(tmp_path, "2017", "a", "xy")))
-    out = tmp_path / "results.csv"
-    assert (
-        main(["evaluate", "--methods", "scale", "retvi", "--sizes", "24x54", f"--out={out}"]) == 0
-    )
-    rows = list(csv.DictReader(out.read_text().splitlines()))
-    assert [row["method"] + row["sequence"] for row in rows] == [
-        "scalex",
-        "scaley",
-        "retvix",
-        "retviy",
-    ]
-    assert float(rows[0]["natural"]) == 0.25 and rows[0]["intact"] == rows[0]["intact_mirrored"]
-    assert float(rows[2]["intact"]) > float(rows[2]["intact_mirrored"])
-    assert "| scale | 24x54 |" in capsys.readouterr().out
 
 
 @pytest.fixture

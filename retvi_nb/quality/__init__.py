@@ -1,0 +1,1 @@
+"""The papers' measures, which look at pictures, and how measures are held against people."""
