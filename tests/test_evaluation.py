@@ -171,12 +171,14 @@ def test_retargetme_on_an_imitation(tmp_path, monkeypatch):
     assert read(tmp_path / "retargetme.csv")[-1]["weights"] == weights_hash(PLUS_WEIGHTS)
 
 
-@pytest.mark.parametrize("name", ["davis", "retargetme", "ecssd", "operators"])
+@pytest.mark.parametrize("name", ["davis", "retargetme", "ecssd", "operators", "ablations"])
 def test_stored_results_measured_the_shipped_weights(name):
     """If this fails, run the file's command in data/README.md again."""
     shipped = {"retvi": weights_hash(SHIPPED_WEIGHTS), "retvi-plus": weights_hash(PLUS_WEIGHTS)}
     shipped |= dict.fromkeys(["seam", "patch", "fusion"], weights_hash(FUSION_WEIGHTS))
     for row in read(RESULTS / f"{name}.csv"):
+        if name == "ablations":  # only the planner's variants use shipped weights
+            row["method"] = "retvi-plus" if row["group"] == "planner" else "run"
         label = "fusion" if name == "operators" else row.get("map") or row["method"].split()[0]
         assert row["weights"] == shipped.get(label, ""), row
 

@@ -12,9 +12,12 @@ from retvi_nb.datasets.locations import SHIPPED_WEIGHTS
 from retvi_nb.model.ade import FieldHead, deform, energy_map, ratio_factor, slide_inside
 from retvi_nb.model.cfa import CFA, EDGate, d_block, e_block
 from retvi_nb.model.design import AS_PRINTED, Design
+from retvi_nb.model.gradcam import grad_cam
 from retvi_nb.model.network import RETVI
 from retvi_nb.model.weights import load_weights, save_weights
+from retvi_nb.plan.frames import ArrayFrame, resized_map
 from retvi_nb.sizes import Size
+from retvi_nb.training.augment import to_tensor
 
 SOURCE = Size(16, 4)
 
@@ -130,3 +133,11 @@ def test_unusable_weights_are_named(tmp_path, content, message):
     (tmp_path / "w").write_bytes(content())
     with pytest.raises(ValueError, match=message):
         load_weights(tmp_path / "w", RETVI)
+
+
+def test_grad_cam_is_hottest_on_the_subject(left_subject):
+    frames, masks = left_subject
+    thumbnail = to_tensor(ArrayFrame(frames[0]).rgb(Size(128, 128))[None])
+    (heat,) = grad_cam(load_weights(SHIPPED_WEIGHTS, RETVI), thumbnail)
+    inside = torch.from_numpy(resized_map(masks[0], Size(64, 64)) > 0.5)
+    assert (heat.min(), heat.max()) == (0, 1) and heat[inside].mean() > 3 * heat[~inside].mean()

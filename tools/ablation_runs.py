@@ -2,7 +2,7 @@
 
 There are three groups, and naming some of them on the command line trains only those. Within a
 group every run has the same budget and start, and differs from `ours` only by its settings. It all
-takes about an hour of one core, and resumes. `python -m tools.ablations` then measures the runs.
+takes under an hour of one core, and resumes. `python -m tools.ablations` then measures the runs.
 """
 
 import sys
@@ -24,7 +24,7 @@ from retvi_nb.training.settings import with_settings
 
 RUNS = Path("runs/ablations")
 # The field is learnt from nothing, on a CFA that already knows objects.
-FIELD = replace(PROFILES["cpu"], steps=300, stills=10, learning_rate=1e-3, extractor="resnet18")
+FIELD = replace(PROFILES["cpu"], steps=200, stills=10, learning_rate=1e-3, extractor="resnet18")
 # Another CFA cannot borrow those weights, so this group starts from random ones.
 SKIPS = replace(PROFILES["pretrain"], steps=700)
 PLUS = replace(

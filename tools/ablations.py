@@ -8,6 +8,7 @@ where Grad-CAM is above half its peak. ablations.npz holds the maps for the samp
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ import numpy as np
 import torch
 
 from retvi_nb import make_plan, measure
-from retvi_nb.datasets.clips import as_arrays
+from retvi_nb.datasets.clips import Clip, as_arrays
 from retvi_nb.datasets.davis import davis
 from retvi_nb.datasets.locations import PLUS_WEIGHTS, RESULTS, data_folder
 from retvi_nb.evaluation import subset, summary, weights_hash
@@ -69,7 +70,7 @@ def closer_look(frames: Pixels, weights: Path) -> dict[str, float]:
     x = make_plan(frames[0], round(1.25 * width), method="retvi", weights=weights).source_xy()[
         ..., 0
     ]
-    heat = grad_cam(load_weights(weights, RETVI), thumbnails(few[::3]), RATIO)
+    heat = grad_cam(load_weights(weights, RETVI), thumbnails(few[::3]))
     return {
         "raw_jitter": measure(raw, None, cuts)["jitter"],
         "outside": float(((x <= -1) | (x >= width)).mean()),
@@ -85,27 +86,33 @@ def write_maps() -> None:
     photos, maps = thumbnails(map(sample_photo, ("bunny", "coffee", "rocket"))), {}
     for name in ("ours", "plain U-Net"):
         model = load_weights(weights_of(("skips", name)), RETVI).requires_grad_(False)
-        maps[f"{name}: heat"] = grad_cam(model, photos, RATIO).half().numpy()
+        maps[f"{name}: heat"] = grad_cam(model, photos).half().numpy()
         maps[f"{name}: field"] = model(photos, RATIO)[0][:, 0].half().numpy()
     np.savez_compressed(RESULTS / "ablations.npz", allow_pickle=False, **maps)
 
 
+def rows_of(clip: Clip) -> list[dict[str, Any]]:
+    variants: list[Any] = [(*run, weights_of(run), {}) for run in RECIPES]
+    variants += [("planner", name, PLUS_WEIGHTS, changes) for name, changes in PLANNERS.items()]
+    frames, masks = as_arrays(clip)
+    frames, masks, rows = frames[:36], masks[:36], []
+    for group, name, weights, changes in variants:
+        method = "retvi" if group in ("field", "skips") else "retvi-plus"
+        row: dict[str, Any] = {"group": group, "variant": name, "sequence": clip.name}
+        with planner(changes) as options:
+            own: dict[str, Any] = {} if "importance" in options else {"weights": weights}
+            row |= measure(make_plan(frames, *TARGET, method, **options, **own), masks)
+        row |= closer_look(frames, weights) if method == "retvi" else {}
+        rows.append(row | {"weights" if group == "planner" else "run": weights_hash(weights)})
+    return rows
+
+
 def main() -> None:
-    variants = [(run[0], run[1], weights_of(run), {}) for run in RECIPES]
-    variants += [("planner", name, PLUS_WEIGHTS, c) for name, c in PLANNERS.items()]
+    clips = davis(data_folder(), "val")
+    with ProcessPoolExecutor(2, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        found = progress(pool.map(rows_of, clips), "Measuring", "clip", total=len(clips))
+        rows = [row for part in found for row in part]
     write_maps()
-    rows = []
-    for clip in progress(davis(data_folder(), "val"), "Measuring", "clip"):
-        frames, masks = (array[:36] for array in as_arrays(clip))
-        for group, name, weights, changes in variants:
-            method = "retvi" if group in ("field", "skips") else "retvi-plus"
-            row: dict[str, Any] = {"group": group, "variant": name, "sequence": clip.name}
-            with planner(changes) as options:
-                own = {} if "importance" in options else {"weights": weights}
-                row |= measure(make_plan(frames, *TARGET, method, **options, **own), masks)
-            row |= closer_look(frames, weights) if method == "retvi" else {}
-            kind = "weights" if weights == PLUS_WEIGHTS else "run"
-            rows.append(row | {kind: weights_hash(weights)})
     write_csv(RESULTS / "ablations.csv", rows)
     print(summary(rows, ["group", "variant"], MEASURES))
 

@@ -96,10 +96,12 @@ class VideoReader:
         self.stream = videos[0]
         if self.stream.codec_context is None:
             raise ValueError(f"the video in {path} has a codec that FFmpeg cannot decode")
-        checked_video_size(self.stream.width or 1, self.stream.height or 1)  # before decoding one
-        self.stream.codec_context.thread_type = "AUTO"
+        decoder = self.stream.codec_context
+        checked_video_size(decoder.width or 1, decoder.height or 1)  # before it holds a frame
+        decoder.thread_type = "AUTO"
         self.time_base = self.stream.time_base or Fraction(1, 90_000)
-        self.rate = self.stream.guessed_rate or Fraction(25)
+        rate = self.stream.guessed_rate or Fraction(25)
+        self.rate = Fraction(rate.numerator, rate.denominator)  # PyAV 19 has a type of its own
         self._decoded = self._decode()
         # Rotation and colour are known for certain only once a frame is decoded.
         first = next(self._decoded, None)

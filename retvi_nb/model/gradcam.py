@@ -1,4 +1,4 @@
-"""Grad-CAM for RETVI: which places of the picture its field depends on."""
+"""Grad-CAM for RETVI: where in the picture the CFA finds its subject."""
 
 import torch
 from torch import Tensor
@@ -6,17 +6,13 @@ from torch import Tensor
 from retvi_nb.model.network import RETVI
 
 
-def grad_cam(model: RETVI, thumbnails: Tensor, ratio: float) -> Tensor:
-    """(B, 3, 128, 128) -> (B, 64, 64), scaled to a peak of 1.
-
-    Grad-CAM explains one number. RETVI has no class score, so we explain the size of its field.
-    """
+def grad_cam(model: RETVI, thumbnails: Tensor) -> Tensor:
+    """(B, 3, 128, 128) -> (B, 64, 64), scaled from 0 to 1."""
     d1 = model.cfa(thumbnails).detach().requires_grad_()
-    q, _ = model.head(d1, ratio)
-    (gradient,) = torch.autograd.grad(q[:, 0].square().sum(), d1)
-    # One weight for each channel: how much the field depends on it, wherever that is. Signed
-    # gradients would cancel here, as a subject on the left pulls against one on the right.
-    weights = gradient.abs().mean((2, 3), keepdim=True)
-    heat = (weights * d1.detach()).sum(1)
-    heat = heat - heat.amin((1, 2), keepdim=True)
+    # RETVI has no class score. The nearest thing is how strongly its attention answers, anywhere.
+    score = model.head.attend(d1).flatten(1).logsumexp(1)
+    (gradient,) = torch.autograd.grad(score.sum(), d1)
+    heat = (gradient.mean((2, 3), keepdim=True) * d1.detach()).sum(1)
+    # Attention is a softmax, which has no zero, so we measure from the typical place.
+    heat = (heat - heat.flatten(1).median(1).values[:, None, None]).relu()
     return heat / heat.amax((1, 2), keepdim=True).clamp(min=1e-12)
