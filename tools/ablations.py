@@ -101,7 +101,7 @@ def rows_of(clip: Clip) -> list[dict[str, Any]]:
         row: dict[str, Any] = {"group": group, "variant": name, "sequence": clip.name}
         with planner(changes) as options:
             own: dict[str, Any] = {} if "importance" in options else {"weights": weights}
-            row |= measure(make_plan(frames, *TARGET, method, **options, **own), masks)
+            row |= measure(make_plan(frames, *TARGET, method, **(options | own)), masks)
         row |= closer_look(frames, weights) if method == "retvi" else {}
         rows.append(row | {"weights" if group == "planner" else "run": weights_hash(weights)})
     return rows
