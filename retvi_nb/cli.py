@@ -175,7 +175,7 @@ def build_parser() -> argparse.ArgumentParser:
     for sub in (retarget, importance, train, evaluate):
         sub.add_argument("--device", help="cpu or cuda; default: whichever suits the job")
     for sub in (train, evaluate, download):
-        sub.add_argument("--data", help="the folder of data sets; default: $RETVI_DATA or ./data")
+        sub.add_argument("--data", help="the folder of data sets; default: RETVI_DATA, else ./data")
     return parser
 
 

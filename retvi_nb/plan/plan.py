@@ -17,6 +17,8 @@ from retvi_nb.sizes import Size
 
 @dataclass(frozen=True)
 class Plan:
+    """Where each output pixel of each frame comes from. `make_plan` makes one."""
+
     source: Size
     warps: Sequence[Warp | PackedWarp] = field(repr=False)  # one for each frame
 
