@@ -1,5 +1,6 @@
 """Content-aware retargeting: frames -> plan -> render, with measures taken from the plan."""
 
+import os
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from retvi_nb.retargeting import retarget
 
 __all__ = ["Plan", "importance_map", "make_plan", "measure", "retarget"]
+
+# ONNX Runtime reports its use to Microsoft, unless it finds this when it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Loaded on first use: the import stays instant, and training works without a video decoder.
 _HOMES = {

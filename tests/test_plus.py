@@ -177,14 +177,17 @@ def test_no_method_means_the_best_that_takes_the_options(options, method):
     assert find_method(None, **options).func.__name__ == method
 
 
-def test_the_default_method_does_not_wait_for_pytorch(tmp_path):
+def test_the_default_method_loads_no_pytorch_and_starts_no_telemetry(tmp_path):
     script = (
         "import sys, retvi_nb; retvi_nb.retarget(*sys.argv[1:], aspect='9:16');"
         "assert 'torch' not in sys.modules"
     )
     out = tmp_path / "out.jpg"
-    subprocess.run([sys.executable, "-c", script, SAMPLES / "bunny.jpg", out], check=True)
-    assert Image.open(out).size == (405, 720)
+    fresh = {"HOME": str(tmp_path)}  # where telemetry would store its device identifier
+    subprocess.run(
+        [sys.executable, "-c", script, SAMPLES / "bunny.jpg", out], check=True, env=fresh
+    )
+    assert Image.open(out).size == (405, 720) and list(tmp_path.iterdir()) == [out]
 
 
 def test_a_preview_shows_the_subject_and_the_plan_beside_the_result(tmp_path):
