@@ -121,6 +121,20 @@ def test_hdr_is_tone_mapped_or_kept(tmp_path):
     assert same == approx(before, abs=2) and b"hvc1" in (tmp_path / "True.mp4").read_bytes()
 
 
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_the_shortest_hdr_clips_keep_their_times(tmp_path, count):
+    source = tmp_path / "a.mp4"
+    with av.open(str(source), "w") as container:
+        video = container.add_stream("libx264", 10)
+        tagged(width=96, height=64, pix_fmt="yuv420p10le", color_trc=16, color_primaries=9)(video)
+        for _ in range(count):
+            container.mux(video.encode(av.VideoFrame.from_image(Image.new("RGB", (96, 64)))))
+        container.mux(video.encode(None))
+    for attempt in range(6):  # the encoder's unset times are whatever its memory held
+        output = cropped(source, f"{attempt}.mp4", keep_hdr=True)
+        assert read_clip(output)[1] == approx([t / 10 for t in range(count)])
+
+
 def test_a_late_start_keeps_picture_and_sound_in_step(tmp_path):
     source = write_clip(tmp_path / "a.mkv", times=range(500, 1500, 100), sounds=["ac3", "mp3"])
     output = cropped(source)

@@ -99,14 +99,19 @@ def write_video(
         tracks = Tracks(source, output)
         durations: dict[int | None, int] = {}  # encoders forget them, and the last frame needs one
 
-        def mux(frame: av.VideoFrame | None) -> None:
+        def mux(frame: av.VideoFrame | None, in_order: bool = False) -> None:
             for packet in stream.encode(frame):
+                if in_order:
+                    packet.dts = packet.pts
                 packet.duration = durations.pop(packet.pts, 0)
                 output.mux(packet)
 
+        count = 0
         for frame in chain([first], frames):
+            count += 1
             durations[frame.pts] = frame.duration
             mux(frame)
             tracks.copy_until(frame.time or 0)
-        mux(None)
+        # One or two frames are never reordered, and x265 leaves their decoding times unset.
+        mux(None, in_order=count < 3)
         tracks.finish()
