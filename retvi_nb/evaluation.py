@@ -132,12 +132,13 @@ def evaluate(
     if (given := options.get("weights")) and given not in (o.get("weights") for o in own.values()):
         model = about(Path(given))["model"]
         raise ValueError(f"{given} holds a {model} model, which none of these methods would use")
+    hashes = {method: weights_hash(o["weights"]) for method, o in own.items() if "weights" in o}
     rows = []
     for clip in progress(clips, "Measuring", "clip"):
         footage = clip.read() if isinstance(clip, OwnClip) else Footage(*as_arrays(clip))
         data = journal and fingerprint(*footage)
         for method, size in product(own, dict.fromkeys(sizes)):
-            weights = weights_hash(own[method]["weights"]) if "weights" in own[method] else ""
+            weights = hashes.get(method, "")
             compute = partial(score, footage, method, size, own[method])
             inputs = data, method, size, weights, *chain(*sorted(own[method].items()))
             found = journal.row(compute, *inputs) if journal else compute()

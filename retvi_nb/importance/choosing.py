@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from retvi_nb.datasets.locations import FUSION_WEIGHTS
 from retvi_nb.importance import MAPS
 from retvi_nb.importance.classical import gradient_energy, spectral_residual
-from retvi_nb.plan.frames import Pixels, as_clip, resized_map
+from retvi_nb.plan.frames import Pixels, as_clip, resized_map, size_of
 from retvi_nb.plan.warp import Floats
 from retvi_nb.sizes import Size
 
@@ -68,13 +68,9 @@ def as_finder(
     if weights:
         raise ValueError("weights are for the fusion map, not for your own importance")
     if callable(importance):
-        return lambda photo: _checked(importance(photo), _size(photo))
+        return lambda photo: _checked(importance(photo), size_of(photo))
     given = _checked(importance, source)
-    return lambda photo: resized_map(given, _size(photo))
-
-
-def _size(photo: Pixels) -> Size:
-    return Size(photo.shape[1], photo.shape[0])
+    return lambda photo: resized_map(given, size_of(photo))
 
 
 def _checked(importance: Any, size: Size) -> Floats:

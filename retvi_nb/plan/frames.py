@@ -52,8 +52,9 @@ def as_clip(frames: Any) -> Pixels:
     return array if array.ndim == 4 else array[None]
 
 
-def size_of(clip: Pixels) -> Size:
-    return Size(clip.shape[2], clip.shape[1])
+def size_of(pictures: Pixels) -> Size:
+    """Of a clip (T, H, W, 3) or a photo (H, W, 3)."""
+    return Size(pictures.shape[-2], pictures.shape[-3])
 
 
 def resized_map(values: NDArray[Any], size: Size) -> NDArray[np.float32]:

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from retvi_nb.parallel import in_threads
 from retvi_nb.plan.frames import Pixels, as_clip, size_of
 from retvi_nb.plan.packing import PackedWarp, unpacked
 from retvi_nb.plan.warp import Floats, Warp
@@ -44,10 +44,14 @@ class Plan:
                 f"not {len(clip)} of {size_of(clip)}"
             )
         results = np.empty((len(clip), self.target.height, self.target.width, 3), np.uint8)
+
+        def draw(frame: Pixels, warp: Warp | PackedWarp, out: Pixels) -> None:
+            render(frame, unpacked(warp), out=out)
+
         # The renderer releases the GIL. Its small matrix products need no threads of their own.
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(os.cpu_count()) as pool:
-            jobs = pool.map(
-                lambda t: render(clip[t], unpacked(self.warps[t]), out=results[t]), range(len(clip))
+        with threadpool_limits(1, "blas"):
+            jobs = in_threads(
+                draw, zip(clip, self.warps, results, strict=True), os.cpu_count() or 1
             )
             list(progress(jobs, "Rendering", "frame", total=len(clip), leave=False))
         return results if np.ndim(frames) == 4 else results[0]

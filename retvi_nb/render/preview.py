@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from retvi_nb.plan.frames import ArrayFrame, Pixels, resized_map
+from retvi_nb.plan.frames import ArrayFrame, Pixels, resized_map, size_of
 from retvi_nb.plan.warp import Warp
 from retvi_nb.render.fast import render
 from retvi_nb.sizes import Size
@@ -24,7 +24,7 @@ def panel_sizes(source: Size, target: Size, longest: int = 960) -> tuple[Size, S
 def annotated(picture: Pixels, warp: Warp, source: Size) -> Pixels:
     """The source at any size: orange on the subject, dark where it is cut, and ruled with lines
     that are evenly spaced in the result. So they are far apart where the picture is squeezed."""
-    size = Size(picture.shape[1], picture.shape[0])
+    size = size_of(picture)
     xy = (warp.source_xy() + 0.5) * np.divide(size, source)
     if warp.subject is not None:
         tint = 0.5 * resized_map(warp.subject, size)[..., None]
@@ -47,7 +47,7 @@ def annotated(picture: Pixels, warp: Warp, source: Size) -> Pixels:
 
 def beside(picture: Pixels, warp: Warp) -> Pixels:
     """A frame (H, W, 3) -> its annotated self and its result, at the last of `panel_sizes`."""
-    source = Size(picture.shape[1], picture.shape[0])
+    source = size_of(picture)
     left, right, _ = panel_sizes(source, warp.size)
     result = ArrayFrame(render(picture, warp)).rgb(right)
     return np.hstack([annotated(ArrayFrame(picture).rgb(left), warp, source), result])
