@@ -11,7 +11,7 @@ from retvi_nb.plan.frames import Pixels
 from retvi_nb.plan.warp import Floats
 from retvi_nb.seams.search import Array, cheapest_seam, close_up
 
-THIN_UP_TO = 1280  # columns. Wider pictures get thicker seams, so time grows only with the area
+THIN_UP_TO = 1280  # columns. Wider pictures get thicker seams, so their number stays bounded
 
 
 class Canvas(NamedTuple):
